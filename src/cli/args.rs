@@ -1,0 +1,137 @@
+use std::{ffi::OsString, path::PathBuf};
+
+use clap::{Args, Parser, Subcommand};
+
+use super::{Exit, finish};
+use crate::{
+    engine::Options,
+    error::{Code, Error},
+    flow::Overrides,
+    node::Size,
+};
+
+/// Build a data flow, run it, step through it both ways, and read its traps.
+#[derive(Parser)]
+#[command(name = "trapline", version, args_conflicts_with_subcommands = true)]
+pub struct Arguments {
+    #[command(subcommand)]
+    pub verb: Option<Verb>,
+    /// A flow or a trap file to open in the window
+    pub path: Option<PathBuf>,
+    #[command(flatten)]
+    pub overrides: OverrideArgs,
+}
+
+#[derive(Subcommand)]
+pub enum Verb {
+    /// Run a flow to its end
+    Run(RunArgs),
+    /// Report what is wrong with a flow, without running it or writing anything
+    Check(FlowArgs),
+    /// Run a flow under the debugger, with commands on standard input
+    Debug(DebugArgs),
+}
+
+#[derive(Args)]
+pub struct OverrideArgs {
+    /// Give a parameter a value. A relative path starts at the working folder
+    #[arg(short = 'p', value_name = "NAME=VALUE", value_parser = pair)]
+    parameters: Vec<(String, String)>,
+    /// Set a cascading.trap.* or TsProcessor.* property
+    #[arg(short = 'D', value_name = "KEY=VALUE", value_parser = pair)]
+    properties: Vec<(String, String)>,
+}
+
+#[derive(Args)]
+pub struct FlowArgs {
+    /// The flow file
+    pub flow: PathBuf,
+    #[command(flatten)]
+    pub overrides: OverrideArgs,
+}
+
+#[derive(Args)]
+pub struct RunArgs {
+    #[command(flatten)]
+    pub flow: FlowArgs,
+    /// Count warnings by kind rather than logging each. Also written -wagg
+    #[arg(long)]
+    wagg: bool,
+    /// Print what is logged on the screen too
+    #[arg(short, long)]
+    verbose: bool,
+    /// The folder for the log [default: the working folder]
+    #[arg(short = 'l', value_name = "DIR")]
+    log_folder: Option<PathBuf>,
+    /// How many worker threads to use [default: one for each core]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=1024))]
+    threads: Option<u16>,
+    /// Write each node's counts, the warnings and any error as JSON
+    #[arg(long, value_name = "FILE")]
+    pub report: Option<PathBuf>,
+    /// Run everything, but write no output, trap or log
+    #[arg(long)]
+    dry_run: bool,
+    /// The size of a batch, in bytes of text or in rows. Results do not depend on it
+    #[arg(long, value_name = "N", hide = true, value_parser = clap::value_parser!(u32).range(1..=1 << 26))]
+    batch: Option<u32>,
+}
+
+#[derive(Args)]
+pub struct DebugArgs {
+    #[command(flatten)]
+    pub run: RunArgs,
+    /// Answer each command with one line of JSON
+    #[arg(long)]
+    pub json: bool,
+}
+
+impl Arguments {
+    pub fn read(arguments: impl IntoIterator<Item = OsString>) -> Result<Self, Exit> {
+        // clap would take `-wagg` for `-w` with the value `agg`.
+        let arguments =
+            arguments.into_iter().map(|argument| if argument == "-wagg" { "--wagg".into() } else { argument });
+        Self::try_parse_from(arguments).map_err(|error| {
+            if !error.use_stderr() {
+                // Help that nobody reads to its end is no failure.
+                let _ = error.print();
+                return Exit::Success;
+            }
+            let text = error.render().to_string();
+            let (cause, usage) = text.trim_start_matches("error: ").split_once("\n\n").unwrap_or((&text, ""));
+            let exit = finish::plainly(Err(Error::frontend(
+                Code::Usage,
+                cause.split_whitespace().collect::<Vec<_>>().join(" "),
+            )));
+            finish::say(usage.trim_end());
+            exit
+        })
+    }
+}
+
+impl OverrideArgs {
+    pub fn resolve(&self) -> Overrides {
+        let (parameters, properties) =
+            (self.parameters.iter().cloned().collect(), self.properties.iter().cloned().collect());
+        Overrides { parameters, properties, ..Overrides::default() }
+    }
+}
+
+impl RunArgs {
+    pub fn options(&self) -> Options {
+        let usual = Options::default();
+        Options {
+            threads: self.threads.map_or(usual.threads, usize::from),
+            batch: self.batch.map_or(usual.batch, |size| Size { bytes: size as usize, rows: size as usize }),
+            dry_run: self.dry_run,
+            aggregate_warnings: self.wagg,
+            verbose: self.verbose,
+            log_folder: (!self.dry_run).then(|| self.log_folder.clone().unwrap_or_default()),
+            ..usual
+        }
+    }
+}
+
+fn pair(text: &str) -> Result<(String, String), &'static str> {
+    text.split_once('=').map(|(name, value)| (name.to_owned(), value.to_owned())).ok_or("it needs an `=`")
+}

@@ -1,0 +1,29 @@
+use std::sync::{
+    Arc,
+    atomic::{AtomicBool, AtomicUsize, Ordering},
+};
+
+use signal_hook::{
+    consts::{SIGINT, SIGTERM},
+    flag,
+};
+
+/// Notices Ctrl-C and SIGTERM, so that a run can clean up before the process ends.
+pub struct Interrupt(Arc<AtomicUsize>);
+
+impl Interrupt {
+    pub fn listen() -> Self {
+        let (signal, seen) = (Arc::new(AtomicUsize::new(0)), Arc::new(AtomicBool::new(false)));
+        for number in [SIGINT, SIGTERM] {
+            // A second signal ends the process at once. Where a handler cannot be set, so does the first.
+            let _ = flag::register_conditional_shutdown(number, 128 + number, seen.clone())
+                .and_then(|_| flag::register(number, seen.clone()))
+                .and_then(|_| flag::register_usize(number, signal.clone(), number as usize));
+        }
+        Self(signal)
+    }
+
+    pub fn signal(&self) -> Option<u8> {
+        u8::try_from(self.0.load(Ordering::Relaxed)).ok().filter(|&signal| signal != 0)
+    }
+}

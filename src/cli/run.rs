@@ -1,0 +1,114 @@
+use std::{path::Path, sync::Arc, time::Duration};
+
+use crossbeam_channel::RecvTimeoutError;
+
+use super::{Exit, args::RunArgs, check::prepare, finish, interrupt::Interrupt};
+use crate::{
+    debug::{Command, Motion, Reply, State},
+    engine::{Ending, Options, Outcome},
+    error::{Error, Log},
+    flow::{Document, Plan},
+    node::Registry,
+    session::{Event, Session},
+};
+
+/// How often to look for a signal while waiting.
+pub const TICK: Duration = Duration::from_millis(20);
+
+pub fn run(args: &RunArgs, registry: &Registry) -> Exit {
+    drive(
+        args,
+        registry,
+        args.options(),
+        |_| Ok(()),
+        |client, _| {
+            // A failure with no trap pauses the run before it ends it.
+            while let Reply::State(State::Paused(_)) = client.ask(Command::Move(Motion::Run)) {}
+            Ok(())
+        },
+    )
+}
+
+/// What `run` and `debug` share: checking the flow, starting the session, and seeing it to its end.
+pub fn drive(
+    args: &RunArgs,
+    registry: &Registry,
+    options: Options,
+    admit: impl FnOnce(&Plan) -> Result<(), Error>,
+    control: impl FnOnce(&mut Client, &Document) -> Result<(), Error>,
+) -> Exit {
+    let report = args.report.as_deref();
+    let (document, plan) = match prepare(&args.flow, registry) {
+        Ok(prepared) => prepared,
+        Err(errors) => return refuse(errors, &options, report.filter(|path| may_replace_blindly(path))),
+    };
+    if let Some(Err(error)) = report.map(|path| plan.check_extra_output(path)) {
+        return refuse(vec![error], &options, None);
+    }
+    finish::tell_notices(&plan);
+    let interrupt = Interrupt::listen();
+    let mut client = match admit(&plan).and_then(|()| Session::start(plan, options.clone(), Arc::new(|| {}))) {
+        Ok(session) => Client { session, interrupt, is_stopping: false },
+        Err(error) => return refuse(vec![error], &options, report),
+    };
+    let trouble = control(&mut client, &document).err();
+    let outcome = client.stop();
+    match (finish::conclude(&outcome, trouble.into_iter().collect(), report), client.interrupt.signal()) {
+        (Exit::Success, Some(signal)) if outcome.ending == Ending::Stopped => Exit::Signal(signal),
+        (exit, _) => exit,
+    }
+}
+
+/// With a broken flow there is no knowing what it reads, so only an earlier report is written over.
+fn may_replace_blindly(report: &Path) -> bool {
+    let is_small = |file: std::fs::Metadata| file.len() < 1 << 20;
+    let is_report =
+        |text: String| text.trim().is_empty() || (text.contains("\"warnings\"") && text.contains("\"error\""));
+    !report.is_file() || (report.metadata().is_ok_and(is_small) && std::fs::read_to_string(report).is_ok_and(is_report))
+}
+
+fn refuse(errors: Vec<Error>, options: &Options, report: Option<&Path>) -> Exit {
+    let mut log = Log::new(options.log_folder.clone(), options.verbose);
+    errors.iter().for_each(|error| log.error(error));
+    let first = errors.first().cloned().unwrap_or_else(|| Error::internal("a flow was refused for no reason"));
+    finish::conclude(&Outcome { log: log.flush(), ..Outcome::failed(first) }, errors, report)
+}
+
+pub struct Client {
+    pub session: Session,
+    interrupt: Interrupt,
+    is_stopping: bool,
+}
+
+impl Client {
+    pub fn is_interrupted(&self) -> bool {
+        self.interrupt.signal().is_some()
+    }
+
+    /// Sends a command and waits for its answer. A signal stops the run meanwhile.
+    pub fn ask(&mut self, command: Command) -> Reply {
+        self.session.send(command);
+        loop {
+            match self.session.events.recv_timeout(TICK) {
+                Ok(Event::Reply(reply)) => return reply,
+                Err(RecvTimeoutError::Disconnected) => {
+                    return Reply::State(State::Ended(Box::new(Outcome::failed(Error::internal(
+                        "the session ended by itself",
+                    )))));
+                }
+                _ if self.is_interrupted() && !self.is_stopping => self.is_stopping = self.session.send(Command::Stop),
+                _ => {}
+            }
+        }
+    }
+
+    /// Stops the run if it has not ended, and gives its outcome.
+    fn stop(&mut self) -> Outcome {
+        // Answers to earlier commands may still be on their way.
+        loop {
+            if let Reply::State(State::Ended(outcome)) = self.ask(Command::Stop) {
+                return *outcome;
+            }
+        }
+    }
+}

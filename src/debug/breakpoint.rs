@@ -1,0 +1,184 @@
+use std::collections::VecDeque;
+
+use serde::Serialize;
+
+use crate::{
+    engine::{Pass, Place, Recorded, Side, Spot},
+    error::{Code, Error, Failure, Result, words::suggestion},
+    expr::{Binder, Expression, Scope, true_rows},
+    flow::{Plan, SavedBreakpoint, Step, split_wire},
+    tuple::{Batch, Faults, Schema},
+};
+
+/// A breakpoint as `bp list` shows it.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct BreakpointState {
+    pub id: u32,
+    pub node: String,
+    pub on: String,
+    pub condition: Option<String>,
+    pub enabled_every: u64,
+    pub left_to_trigger: u64,
+}
+
+/// Whether a breakpoint could be set in this plan.
+pub fn check_breakpoint(plan: &Plan, saved: &SavedBreakpoint) -> Result<()> {
+    Breakpoint::new(plan, 0, saved.clone(), None).map(drop)
+}
+
+enum Site {
+    Output(u16),
+    /// The inputs watched. `None` is a source's own.
+    Inputs(Vec<Option<usize>>),
+}
+
+/// A row that meets a breakpoint's condition, or on which the condition fails.
+pub struct Match {
+    pub spot: Spot,
+    pub failure: Option<Failure>,
+}
+
+pub struct Breakpoint {
+    pub id: u32,
+    pub saved: SavedBreakpoint,
+    node: usize,
+    site: Site,
+    condition: Option<Expression>,
+    /// The condition holds with `currow` null, and so for every input row that gives no output.
+    meets_nothing: bool,
+    /// Counting starts after this place, and this many matches lie between it and the cursor.
+    pub anchor: Option<Place>,
+    pub seen: u64,
+    /// The matches in each recorded pass that has been looked at.
+    matches: VecDeque<(u64, Vec<Match>)>,
+}
+
+impl Breakpoint {
+    pub fn new(plan: &Plan, id: u32, saved: SavedBreakpoint, anchor: Option<Place>) -> Result<Self> {
+        let (node, site) = locate(plan, &saved)?;
+        let schema = match &site {
+            Site::Output(port) => &plan.nodes[node].ports[usize::from(*port)].schema,
+            Site::Inputs(inlets) => plan.input_schema(node, inlets[0]),
+        };
+        let (mut condition, mut meets_nothing) = (None, false);
+        if let Some(text) = &saved.condition {
+            if saved.on == "any" {
+                return Err(refusal(
+                    "a breakpoint on any input takes no condition, since the inputs' fields may differ; name one input",
+                ));
+            }
+            let bind = |absent| Binder::new(Scope::Debugged { row: schema, absent }, plan.now).condition(text);
+            condition = Some(bind(false)?);
+            meets_nothing = matches!(site, Site::Output(_))
+                && !true_rows(&bind(true)?.test(&null_row(schema), &mut Faults::default())).is_empty();
+        }
+        Ok(Self { id, saved, node, site, condition, meets_nothing, anchor, seen: 0, matches: VecDeque::new() })
+    }
+
+    /// Zero while it is disabled.
+    pub fn every(&self) -> u64 {
+        if self.saved.enabled { self.saved.every } else { 0 }
+    }
+
+    pub fn left(&self) -> u64 {
+        self.seen.checked_rem(self.every()).map_or(0, |passed| self.every() - passed)
+    }
+
+    pub fn state(&self) -> BreakpointState {
+        let SavedBreakpoint { node, on, condition, .. } = self.saved.clone();
+        BreakpointState { id: self.id, node, on, condition, enabled_every: self.every(), left_to_trigger: self.left() }
+    }
+
+    /// The matches in a pass after one spot, up to and including another.
+    pub fn matches(&mut self, plan: &Plan, recorded: &Recorded, after: Option<Spot>, through: Spot) -> &[Match] {
+        let index = self.matches.iter().rposition(|(number, _)| *number == recorded.number).unwrap_or_else(|| {
+            let found = self.find_matches(plan, &recorded.pass);
+            self.matches.push_back((recorded.number, found));
+            self.matches.len() - 1
+        });
+        let matches = &self.matches[index].1;
+        let end = matches.partition_point(|found| found.spot <= through);
+        &matches[matches.partition_point(|found| Some(found.spot) <= after).min(end)..end]
+    }
+
+    pub fn forget_passes_before(&mut self, number: u64) {
+        self.matches.retain(|(recorded, _)| *recorded >= number);
+    }
+
+    fn side_at(&self, plan: &Plan, step: &Step) -> Option<Side> {
+        match &self.site {
+            _ if step.node != self.node => None,
+            Site::Output(port) => (!plan.nodes[step.node].absorbs(step.inlet)).then_some(Side::Output(*port)),
+            Site::Inputs(inlets) => inlets.contains(&step.inlet).then_some(Side::Input),
+        }
+    }
+
+    fn find_matches(&self, plan: &Plan, pass: &Pass) -> Vec<Match> {
+        let mut matches = Vec::new();
+        for (index, step) in plan.stages[pass.stage].steps.iter().enumerate() {
+            let Some(side) = self.side_at(plan, step) else { continue };
+            let (batch, mut faults) = (pass.batch(index, side), Faults::default());
+            let rows = match &self.condition {
+                Some(condition) => true_rows(&condition.test(batch, &mut faults)),
+                None => (0..batch.len() as u32).collect(),
+            };
+            faults.settle();
+            let has_failed = |row: &u32| faults.failures.binary_search_by_key(row, |(failed, _)| *failed).is_ok();
+            let found = |side, row, failure| Match { spot: pass.spot(index, side, row), failure };
+            matches.extend(rows.into_iter().filter(|row| !has_failed(row)).map(|row| found(side, row, None)));
+            matches.extend(faults.failures.into_iter().map(|(row, failure)| found(side, row, Some(failure))));
+            if let (Side::Output(port), true) =
+                (side, self.meets_nothing && (step.inlet.is_some() || plan.nodes[step.node].is_source()))
+            {
+                let crossing = &pass.crossings[index];
+                let is_barren = |row: &u32| crossing.output.ports[usize::from(port)].children(*row..row + 1).is_empty();
+                matches.extend(
+                    (0..crossing.input.len() as u32).filter(is_barren).map(|row| found(Side::Nothing(port), row, None)),
+                );
+            }
+        }
+        matches.sort_by_key(|found| found.spot);
+        matches
+    }
+}
+
+fn refusal(message: impl Into<String>) -> Error {
+    Error::frontend(Code::Wiring, message)
+}
+
+pub fn null_row(schema: &Schema) -> Batch {
+    Batch::new(schema.iter().map(|field| field.ty.nulls(1).into()).collect(), 1)
+}
+
+fn locate(plan: &Plan, saved: &SavedBreakpoint) -> Result<(usize, Site)> {
+    let (id, port) = split_wire(&saved.node);
+    let index = plan.find(id)?;
+    let node = &plan.nodes[index];
+    if saved.on == "out" {
+        let names = || node.ports.iter().map(|port| port.name.as_str());
+        return match names().position(|name| name == port) {
+            Some(port) => Ok((index, Site::Output(port as u16))),
+            None if node.ports.is_empty() => Err(refusal(format!("`{id}` has no output; watch its input with `any`"))),
+            None => Err(refusal(format!("`{id}` has no port `{port}`{}", suggestion(port, names())))),
+        };
+    }
+    let inputs: Vec<(Option<usize>, String)> = match node.is_source() {
+        true => vec![(None, id.to_owned())],
+        false => {
+            (0..node.inputs.len()).map(|inlet| (Some(inlet), plan.wire_name(plan.wire_into(index, inlet)))).collect()
+        }
+    };
+    let inlets_where = |fits: &dyn Fn(&str) -> bool| {
+        inputs.iter().filter(|(_, name)| fits(name)).map(|(inlet, _)| *inlet).collect::<Vec<_>>()
+    };
+    let mut inlets = inlets_where(&|name| saved.on == "any" || split_wire(name) == split_wire(&saved.on));
+    if inlets.is_empty() {
+        inlets = inlets_where(&|name| split_wire(name).0 == saved.on);
+    }
+    if inlets.is_empty() || saved.node != id {
+        let known = ["out", "any"].into_iter().chain(inputs.iter().map(|(_, name)| name.as_str()));
+        return Err(refusal(format!("`{}` has no input `{}`{}", saved.node, saved.on, suggestion(&saved.on, known))));
+    }
+    Ok((index, Site::Inputs(inlets)))
+}

@@ -1,0 +1,158 @@
+//! What a run keeps and stages as passes leave the recording. Dropping it undoes all of that.
+
+use std::{
+    path::PathBuf,
+    sync::{Arc, Mutex},
+};
+
+use super::{
+    Pass, Spot,
+    runner::{Turnstile, Work},
+    verdict::Tally,
+};
+use crate::{
+    error::{Error, Result},
+    flow::{Plan, PlanNode, Step},
+    format::{Destination, Staged},
+    node::{Context, Emission, Gathering, Lookup, Ordered, Shape, SinkWriter},
+    trap::TrapWriter,
+    tuple::Batch,
+};
+
+/// What one node holds for the length of a run.
+enum State {
+    None,
+    Ordered(Arc<Mutex<Box<dyn Ordered>>>),
+    Gathering(Box<dyn Gathering>),
+    Lookup(Box<dyn Lookup>),
+    File(Box<dyn SinkWriter>, Staged),
+}
+
+pub struct Commit {
+    plan: Arc<Plan>,
+    states: Vec<State>,
+    /// Empty in a dry run.
+    traps: Vec<TrapWriter>,
+    pub tally: Tally,
+}
+
+/// The files that a run left.
+#[derive(Default)]
+pub struct Published {
+    pub outputs: Vec<PathBuf>,
+    pub traps: Vec<PathBuf>,
+}
+
+impl Commit {
+    /// Opens every output at once, so that one that cannot be written is found before any work is done.
+    pub fn open(plan: &Arc<Plan>, dry_run: bool) -> Result<Self> {
+        let states = plan.nodes.iter().map(|node| start(node, dry_run)).collect::<Result<_>>()?;
+        let traps = plan
+            .traps
+            .iter()
+            .filter(|_| !dry_run)
+            .map(|trap| TrapWriter::new(&trap.path, trap.props.clone(), plan.run.clone()));
+        Ok(Self { plan: plan.clone(), states, traps: traps.collect(), tally: Tally::new(plan) })
+    }
+
+    /// The rows that a stage starts with.
+    pub fn emission(&mut self, node: usize) -> Result<Emission> {
+        match (&self.plan.nodes[node].shape, std::mem::replace(&mut self.states[node], State::None)) {
+            (Shape::Source(source), _) => Ok(Emission { feed: source.open(), rows: 0, dropped: 0 }),
+            (_, State::Gathering(gathering)) => gathering.emit(),
+            (_, State::Lookup(mut lookup)) => Ok(lookup.leftovers()),
+            _ => Err(Error::internal("a stage starts at a node that emits nothing")),
+        }
+    }
+
+    pub fn work(&mut self, step: &Step) -> Result<Work> {
+        fn prepare(prepare: impl Fn(&Batch) -> crate::node::Output + Send + Sync + 'static) -> Work {
+            Work::Pure(Arc::new(move |input: &Batch, _: &Context| prepare(input)))
+        }
+        Ok(match (self.plan.nodes[step.node].shape.clone(), &mut self.states[step.node], step.inlet) {
+            (Shape::Map(operations), _, Some(inlet)) => Work::Pure(operations[inlet].clone()),
+            (_, State::Ordered(state), _) => Work::InTurn(Turnstile::new(state.clone())),
+            (_, State::Lookup(lookup), Some(0)) => Work::Pure(lookup.probe()),
+            (Shape::Join(join), ..) => prepare(move |input| join.prepare(input)),
+            (Shape::Blocking(blocking), ..) => prepare(move |input| blocking.prepare(input)),
+            (Shape::Sink(sink), ..) => prepare(move |input| sink.prepare(input)),
+            _ => return Err(Error::internal("a source is wired as if it had an input")),
+        })
+    }
+
+    pub fn commit(&mut self, pass: &Pass) -> Result<()> {
+        for (step, crossing) in self.plan.stages[pass.stage].steps.iter().zip(&pass.crossings) {
+            let prepared = &crossing.output.ports[0].batch;
+            match &mut self.states[step.node] {
+                _ if !self.plan.nodes[step.node].absorbs(step.inlet) || prepared.is_empty() => {}
+                State::Gathering(gathering) => gathering.consume(prepared)?,
+                State::Lookup(lookup) => lookup.consume(prepared)?,
+                State::File(writer, staged) => {
+                    writer.write(prepared).map_err(|error| Error::writing(staged.target(), &error))?
+                }
+                State::None | State::Ordered(_) => {}
+            }
+        }
+        self.commit_traps(pass, Spot::END)
+    }
+
+    pub fn commit_traps(&mut self, pass: &Pass, through: Spot) -> Result<()> {
+        let mishaps = pass.mishaps_in(None, through);
+        self.tally.add(&self.plan, pass.stage, mishaps);
+        for mishap in mishaps {
+            if let Some(writer) = mishap.trap.and_then(|trap| self.traps.get_mut(trap)) {
+                writer.write(&mishap.record)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Completes every file, but renames none. Gives each sink's node and its file.
+    pub fn finish_files(&mut self) -> Result<Vec<(usize, Staged)>> {
+        self.traps.iter_mut().try_for_each(TrapWriter::flush)?;
+        let mut files = Vec::new();
+        for (node, state) in std::mem::take(&mut self.states).into_iter().enumerate() {
+            if let State::File(writer, staged) = state {
+                writer.finish().map_err(|error| Error::writing(staged.target(), &error))?;
+                files.push((node, staged));
+            }
+        }
+        Ok(files)
+    }
+
+    /// Traps go first: an output must never be seen without the trap that explains what it lacks.
+    pub fn publish(&mut self, files: Vec<(usize, Staged)>, published: &mut Published) -> Result<()> {
+        for trap in std::mem::take(&mut self.traps) {
+            published.traps.extend(trap.publish()?);
+        }
+        for (_, staged) in files {
+            let path = staged.target().to_owned();
+            staged.publish()?;
+            published.outputs.push(path);
+        }
+        Ok(())
+    }
+
+    pub fn publish_partial_traps(&mut self, published: &mut Published) -> Result<()> {
+        self.states.clear();
+        for trap in std::mem::take(&mut self.traps) {
+            published.traps.extend(trap.publish_partial()?);
+        }
+        Ok(())
+    }
+}
+
+fn start(node: &PlanNode, dry_run: bool) -> Result<State> {
+    Ok(match (&node.shape, &node.writes) {
+        (Shape::Ordered(start), _) => State::Ordered(Arc::new(Mutex::new(start()))),
+        (Shape::Blocking(blocking), _) => State::Gathering(blocking.start()),
+        (Shape::Join(join), _) => State::Lookup(join.start()),
+        (Shape::Sink(sink), Some(path)) if !dry_run && !Destination::is_stream(path) => {
+            let staged = Staged::create(path)?;
+            let writer =
+                Destination::new(path, Box::new(staged.file()?)).and_then(|destination| sink.open(destination));
+            State::File(writer.map_err(|error| Error::writing(path, &error))?, staged)
+        }
+        _ => State::None,
+    })
+}

@@ -1,0 +1,80 @@
+use std::collections::BTreeMap;
+
+use super::{Pass, Side, Spot};
+use crate::{
+    error::WarningKind,
+    flow::Plan,
+    node::{REJECTED_PORT, Shape},
+};
+
+/// The tallies of a run at one place.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Counts {
+    /// By the node's number in the plan.
+    pub nodes: Vec<NodeCounts>,
+    pub warnings: BTreeMap<WarningKind, u64>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct NodeCounts {
+    /// Rows that came in, or records that a source met. A join counts its stream.
+    pub input: u64,
+    /// Rows passed on or written, apart from rejected ones.
+    pub output: u64,
+    pub dropped: u64,
+    pub trapped: u64,
+    /// Rows on each port.
+    pub ports: Vec<u64>,
+}
+
+impl Counts {
+    pub fn new(plan: &Plan) -> Self {
+        let nodes =
+            plan.nodes.iter().map(|node| NodeCounts { ports: vec![0; node.ports.len()], ..NodeCounts::default() });
+        Self { nodes: nodes.collect(), warnings: BTreeMap::new() }
+    }
+
+    pub fn trapped(&self) -> u64 {
+        self.nodes.iter().map(|node| node.trapped).sum()
+    }
+
+    pub fn warned(&self) -> u64 {
+        self.warnings.values().sum()
+    }
+
+    /// Adds what happened in a pass up to and including `spot`.
+    pub fn add(&mut self, plan: &Plan, pass: &Pass, spot: Spot) {
+        let steps = &plan.stages[pass.stage].steps;
+        for (index, (step, crossing)) in steps.iter().zip(&pass.crossings).enumerate() {
+            let (node, counts) = (&plan.nodes[step.node], &mut self.nodes[step.node]);
+            let is_lookup = matches!((&node.shape, step.inlet), (Shape::Join(_), Some(1)));
+            let takes_in = !is_lookup && (step.inlet.is_some() || node.is_source());
+            let settled = pass.rows_settled(spot, index);
+            let mut accounted = crossing.output.faults.failures.partition_point(|(row, _)| *row < settled) as u32;
+            for (port, emitted) in crossing.output.ports.iter().enumerate() {
+                let children = emitted.children(0..settled).end;
+                if node.absorbs(step.inlet) {
+                    counts.output += if let Shape::Sink(_) = node.shape { children.into() } else { 0 };
+                    accounted += children;
+                    continue;
+                }
+                let rows = u64::from(pass.rows_through(spot, index, Side::Output(port as u16)));
+                counts.ports[port] += rows;
+                if node.ports[port].name != REJECTED_PORT {
+                    counts.output += rows;
+                    accounted += emitted.distinct_parents(children);
+                }
+            }
+            if takes_in {
+                counts.input += u64::from(pass.rows_through(spot, index, Side::Input));
+                counts.dropped += u64::from(settled.saturating_sub(accounted));
+            }
+        }
+        for mishap in pass.mishaps_in(None, spot).iter().filter(|mishap| mishap.trap.is_some()) {
+            self.nodes[steps[mishap.spot.step as usize].node].trapped += 1;
+        }
+        for (_, warning) in pass.warnings.iter().take_while(|(at, _)| *at <= spot) {
+            *self.warnings.entry(warning.kind).or_default() += 1;
+        }
+    }
+}

@@ -1,0 +1,73 @@
+//! Batches through a plan.
+//!
+//! Workers take each batch through a whole stage, which gives a [`Pass`]. Passes join the recording in input order,
+//! and are committed as they leave it. Whoever drives the [`Run`] decides when that is, and so a pause is real.
+
+mod commit;
+mod counts;
+mod diagnosis;
+mod guard;
+mod outcome;
+mod pass;
+mod place;
+mod recording;
+mod reveal;
+mod run;
+mod runner;
+mod verdict;
+mod workers;
+
+use std::{path::PathBuf, sync::Arc};
+
+pub use counts::{Counts, NodeCounts};
+pub use guard::catch;
+pub use outcome::{Ending, Outcome};
+pub use pass::{Crossing, Mishap, Pass};
+pub use place::{Place, Side, Spot};
+pub use recording::{Recorded, Recording};
+pub use reveal::{LiveTraps, TIMELINE_BINS};
+pub use run::{Fetch, Run};
+pub use workers::STACK_BYTES;
+
+use crate::node::Size;
+
+#[derive(Clone)]
+pub struct Options {
+    pub threads: usize,
+    pub batch: Size,
+    /// How many records back the recording reaches, where they fit in its memory.
+    pub history: u64,
+    /// Run everything, and write nothing.
+    pub dry_run: bool,
+    pub aggregate_warnings: bool,
+    /// Print what is logged on standard error too.
+    pub verbose: bool,
+    pub log_folder: Option<PathBuf>,
+    /// Send `-` output to standard error, because standard output is taken.
+    pub divert_standard_output: bool,
+    /// Where to copy each failure, with every diagnostic, as the cursor passes it.
+    pub live_traps: Option<Arc<LiveTraps>>,
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        Self {
+            threads: std::thread::available_parallelism().map_or(1, usize::from),
+            batch: Size::default(),
+            history: 0,
+            dry_run: false,
+            aggregate_warnings: false,
+            verbose: false,
+            log_folder: None,
+            divert_standard_output: false,
+            live_traps: None,
+        }
+    }
+}
+
+impl Options {
+    /// With a recording to step back through.
+    pub fn for_debugging(self) -> Self {
+        Self { history: 10_000, ..self }
+    }
+}

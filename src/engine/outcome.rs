@@ -1,0 +1,49 @@
+use std::{collections::BTreeMap, path::PathBuf};
+
+use indexmap::IndexMap;
+use serde_json::{Value, json};
+
+use super::NodeCounts;
+use crate::error::{Error, Result};
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Ending {
+    Finished,
+    Stopped,
+    Failed(Error),
+}
+
+/// How a run ended and what it left.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Outcome {
+    pub ending: Ending,
+    pub nodes: IndexMap<String, NodeCounts>,
+    pub warnings: BTreeMap<&'static str, u64>,
+    pub outputs: Vec<PathBuf>,
+    pub traps: Vec<PathBuf>,
+    /// The log's path if anything was logged, or why it could not be written.
+    pub log: Option<Result<PathBuf>>,
+}
+
+impl Outcome {
+    /// For a run that failed before it had anything to count.
+    pub fn failed(error: Error) -> Self {
+        let (nodes, warnings, outputs, traps) = Default::default();
+        Self { ending: Ending::Failed(error), nodes, warnings, outputs, traps, log: None }
+    }
+
+    pub fn error(&self) -> Option<&Error> {
+        if let Ending::Failed(error) = &self.ending { Some(error) } else { None }
+    }
+
+    pub fn trapped(&self) -> u64 {
+        self.nodes.values().map(|node| node.trapped).sum()
+    }
+
+    /// What `--report` writes.
+    pub fn report(&self) -> Value {
+        let node = |counts: &NodeCounts| json!({"in": counts.input, "out": counts.output, "dropped": counts.dropped, "trapped": counts.trapped});
+        let nodes: IndexMap<_, _> = self.nodes.iter().map(|(id, counts)| (id, node(counts))).collect();
+        json!({"nodes": nodes, "warnings": self.warnings, "error": self.error()})
+    }
+}

@@ -1,0 +1,196 @@
+//! What cannot be taken back: the log, and writes to pipes. Each happens once, when the cursor first passes it.
+
+use std::{
+    fs::File,
+    io::{self, Write},
+    path::Path,
+};
+
+use indexmap::IndexMap;
+use tempfile::TempDir;
+
+use super::{Counts, Mishap, Options, Place, Recorded, Spot};
+use crate::{
+    error::{
+        Error, Log, Result, message_pattern,
+        words::{counted, grouped},
+    },
+    flow::Plan,
+    format::{COMPANION_SUFFIX, Destination, STANDARD_STREAM, with_suffix},
+    node::{Shape, SinkWriter},
+    trap::{TrapEncoder, TrapProps},
+};
+
+pub const TIMELINE_BINS: usize = 240;
+const LOGGED_PER_CAUSE: u64 = 100;
+
+/// A private trap that a window can browse while the run goes on. It is deleted when the last user lets go.
+pub struct LiveTraps(TempDir);
+
+impl LiveTraps {
+    pub fn new() -> Result<Self> {
+        let mut builder = tempfile::Builder::new();
+        #[cfg(unix)]
+        builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o700));
+        builder.prefix("trapline-").tempdir().map(Self).map_err(|error| Error::writing(&std::env::temp_dir(), &error))
+    }
+
+    pub fn path(&self) -> std::path::PathBuf {
+        self.0.path().join("live.trap")
+    }
+
+    fn open(&self, plan: &Plan) -> io::Result<TrapEncoder> {
+        let files: [Box<dyn Write + Send>; 2] = [
+            Box::new(File::create(self.path())?),
+            Box::new(File::create(with_suffix(&self.path(), COMPANION_SUFFIX))?),
+        ];
+        let mut encoder = TrapEncoder::new(TrapProps::default().record_all_diagnostics(), &plan.run, files)?;
+        encoder.flush().map(|()| encoder)
+    }
+}
+
+pub struct Reveal {
+    pub log: Log,
+    /// Trapped records, by where in the input they were.
+    pub timeline: Vec<u32>,
+    input_size: u64,
+    furthest: Option<Place>,
+    aggregate_warnings: bool,
+    /// Failures so far, by node and masked cause.
+    causes: IndexMap<(String, String), u64>,
+    streams: Vec<(usize, Box<dyn SinkWriter>)>,
+    live_traps: Option<TrapEncoder>,
+}
+
+impl Reveal {
+    pub fn new(plan: &Plan, options: &Options) -> Self {
+        Self {
+            log: Log::new(options.log_folder.clone().filter(|_| !options.dry_run), options.verbose),
+            timeline: vec![0; TIMELINE_BINS],
+            input_size: plan.input_size(),
+            furthest: None,
+            aggregate_warnings: options.aggregate_warnings,
+            causes: IndexMap::new(),
+            streams: Vec::new(),
+            live_traps: None,
+        }
+    }
+
+    pub fn open(&mut self, plan: &Plan, options: &Options) -> Result<()> {
+        if let Some(live) = &options.live_traps {
+            self.live_traps = Some(live.open(plan).map_err(|error| Error::writing(&live.path(), &error))?);
+        }
+        for (index, node) in plan.nodes.iter().enumerate().filter(|_| !options.dry_run) {
+            let (Shape::Sink(sink), Some(path)) =
+                (&node.shape, node.writes.as_ref().filter(|path| Destination::is_stream(path)))
+            else {
+                continue;
+            };
+            let bytes = || -> io::Result<Box<dyn Write + Send>> {
+                Ok(match path == Path::new(STANDARD_STREAM) {
+                    true if options.divert_standard_output => Box::new(io::stderr()),
+                    true => Box::new(io::stdout()),
+                    false => Box::new(File::options().append(true).open(path)?),
+                })
+            };
+            let writer = bytes().and_then(|bytes| sink.open(Destination::new(path, bytes)?));
+            self.streams.push((index, writer.map_err(|error| stream_error(plan, index, &error))?));
+        }
+        Ok(())
+    }
+
+    /// Does what the cursor passed on its way to `spot`, unless it has been there before.
+    pub fn through(&mut self, plan: &Plan, recorded: &Recorded, spot: Spot) -> Result<()> {
+        if self.furthest >= Some(recorded.place(spot)) {
+            return Ok(());
+        }
+        let after = self
+            .furthest
+            .replace(recorded.place(spot))
+            .filter(|place| place.pass == recorded.number)
+            .map(|place| place.spot);
+        let (pass, steps) = (&recorded.pass, &plan.stages[recorded.pass.stage].steps);
+        for mishap in pass.mishaps_in(after, spot) {
+            let Some(trap) = mishap.trap else { continue };
+            let bin = u128::from(recorded.bytes_done(mishap.spot)) * TIMELINE_BINS as u128
+                / (u128::from(self.input_size) + 1);
+            self.timeline[(bin as usize).min(TIMELINE_BINS - 1)] += 1;
+            if plan.traps[trap].props.log_stack_trace {
+                self.log_trapped(mishap);
+            }
+            self.with_live_traps(|live| live.write(&mishap.record))?;
+        }
+        let is_new = |at: Spot| !self.aggregate_warnings && Some(at) > after && at <= spot;
+        for (at, warning) in pass.warnings.iter().filter(|(at, _)| is_new(*at)) {
+            let (node, position) = (&plan.nodes[steps[at.step as usize].node].id, pass.position(plan, at.transaction));
+            let masked =
+                plan.nodes[steps[at.step as usize].node].trap.is_some_and(|trap| plan.traps[trap].fields.is_some());
+            let message =
+                if masked && warning.kind.is_foreign() { "the message is withheld" } else { &warning.message };
+            self.log.entry(&format!("WARNING {} in `{node}` at {position}: {message}", warning.kind.name()), &[]);
+        }
+        for (node, writer) in &mut self.streams {
+            let Some(step) = steps.iter().position(|step| step.node == *node) else { continue };
+            let prepared = &pass.crossings[step].output.ports[0];
+            let rows = prepared
+                .children(after.map_or(0, |after| pass.rows_settled(after, step))..pass.rows_settled(spot, step));
+            if !rows.is_empty() {
+                let written = writer
+                    .write(&prepared.batch.slice(rows.start as usize..rows.end as usize))
+                    .and_then(|()| writer.flush());
+                written.map_err(|error| stream_error(plan, *node, &error))?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Lets readers of the log and the live trap see all there is.
+    pub fn flush(&mut self) -> Result<()> {
+        self.with_live_traps(TrapEncoder::flush)
+    }
+
+    pub fn finish_streams(&mut self, plan: &Plan) -> Result<()> {
+        self.streams
+            .drain(..)
+            .try_for_each(|(node, writer)| writer.finish().map_err(|error| stream_error(plan, node, &error)))
+    }
+
+    /// Logs what was only counted along the way.
+    pub fn sum_up(&mut self, counts: &Counts) {
+        for ((node, cause), count) in self.causes.iter().filter(|(_, count)| **count > LOGGED_PER_CAUSE) {
+            let more = grouped(count - LOGGED_PER_CAUSE);
+            self.log.entry(
+                &format!(
+                    "TRAPPED in `{node}`: {more} more like the {LOGGED_PER_CAUSE} above, {} in all: {cause}",
+                    grouped(*count)
+                ),
+                &[],
+            );
+        }
+        for (kind, count) in counts.warnings.iter().filter(|_| self.aggregate_warnings) {
+            self.log.entry(&format!("WARNING {}: {}", kind.name(), counted(*count, "time")), &[]);
+        }
+    }
+
+    fn log_trapped(&mut self, mishap: &Mishap) {
+        let record = &mishap.record;
+        let root = record.stack.rsplit_once("\nCaused by: ").map_or(record.message.as_str(), |(_, root)| root);
+        let seen = self.causes.entry((record.note.node.clone(), message_pattern(root))).or_default();
+        *seen += 1;
+        if *seen <= LOGGED_PER_CAUSE {
+            self.log.entry(
+                &format!("TRAPPED in `{}`", record.note.node),
+                &record.stack.lines().map(str::to_owned).collect::<Vec<_>>(),
+            );
+        }
+    }
+
+    fn with_live_traps(&mut self, action: impl FnOnce(&mut TrapEncoder) -> io::Result<()>) -> Result<()> {
+        self.live_traps.as_mut().map_or(Ok(()), action).map_err(|error| Error::writing(&std::env::temp_dir(), &error))
+    }
+}
+
+fn stream_error(plan: &Plan, node: usize, error: &io::Error) -> Error {
+    let path = plan.nodes[node].writes.as_deref().filter(|path| *path != Path::new(STANDARD_STREAM));
+    Error::writing(path.unwrap_or(Path::new("standard output")), error)
+}

@@ -1,0 +1,299 @@
+use std::{
+    sync::{Arc, atomic::AtomicBool},
+    time::Duration,
+};
+
+use super::{
+    Counts, Ending, Options, Outcome, Place, Recorded, Recording, Side, Spot,
+    commit::{Commit, Published},
+    reveal::Reveal,
+    runner::Runner,
+    workers::{Next, Workers},
+};
+use crate::{
+    error::{Code, Error, Result},
+    flow::{Plan, Wire},
+    format::Listing,
+    tuple::Batch,
+};
+
+/// How many of a port's last batches are kept for a look at its latest rows, once they have left the recording.
+const TAIL_BATCHES: usize = 4;
+const TAIL_ROWS: usize = 500;
+
+pub enum Fetch {
+    /// One more pass is in the recording.
+    Pass,
+    NotYet,
+    StageEnd,
+}
+
+/// One run of a plan. It makes no progress unless asked, and takes no effect past the place it is told.
+pub struct Run {
+    pub plan: Arc<Plan>,
+    options: Options,
+    reveal: Reveal,
+    attempt: Option<Attempt>,
+}
+
+/// The part of a run that starts afresh when it goes back to the beginning.
+struct Attempt {
+    commit: Commit,
+    stage: usize,
+    workers: Option<Workers>,
+    recording: Recording,
+    passes: u64,
+    /// How many records each stage has had so far.
+    records: Vec<u64>,
+    /// With every pass fetched so far.
+    counts: Counts,
+    bytes_before_stage: u64,
+    bytes: u64,
+    /// For each node and port, its last batches that are no longer recorded.
+    tails: Vec<Vec<Vec<Batch>>>,
+}
+
+impl Run {
+    pub fn new(plan: Arc<Plan>, options: Options) -> Self {
+        Self { reveal: Reveal::new(&plan, &options), plan, options, attempt: None }
+    }
+
+    pub fn start(&mut self) -> Result<()> {
+        self.restart()?;
+        self.reveal.open(&self.plan, &self.options)
+    }
+
+    /// Fails unless every input can be read again and would give the same.
+    pub fn check_repeatable(&self) -> Result<()> {
+        let mut files =
+            self.plan.nodes.iter().filter_map(|node| node.reads.as_ref()).flat_map(|listing| &listing.files);
+        let Some(file) = files.find(|file| !file.is_unchanged()) else { return Ok(()) };
+        let why = if file.fingerprint.is_some() { "has changed since the run started" } else { "cannot be read twice" };
+        Err(Error::backend(
+            Code::InputChanged,
+            format!("cannot go back further than the recording, because {} {why}", file.name),
+        ))
+    }
+
+    /// Discards everything staged, and starts again from the first record.
+    pub fn restart(&mut self) -> Result<()> {
+        self.attempt = None;
+        let plan = &self.plan;
+        self.attempt = Some(Attempt {
+            commit: Commit::open(plan, self.options.dry_run)?,
+            stage: 0,
+            workers: None,
+            recording: Recording::default(),
+            passes: 0,
+            records: vec![0; plan.stages.len()],
+            counts: Counts::new(plan),
+            bytes_before_stage: 0,
+            bytes: 0,
+            tails: plan.nodes.iter().map(|node| vec![Vec::new(); node.ports.len()]).collect(),
+        });
+        Ok(())
+    }
+
+    pub fn stage(&self) -> usize {
+        self.attempt.as_ref().map_or(0, |attempt| attempt.stage)
+    }
+
+    /// How many records a stage has had so far.
+    pub fn records(&self, stage: usize) -> u64 {
+        self.attempt.as_ref().map_or(0, |attempt| attempt.records[stage])
+    }
+
+    pub fn recorded(&self, number: u64) -> Option<&Recorded> {
+        self.attempt.as_ref()?.recording.get(number)
+    }
+
+    pub fn recording(&self) -> impl DoubleEndedIterator<Item = &Recorded> {
+        self.attempt.iter().flat_map(|attempt| attempt.recording.iter())
+    }
+
+    pub fn timeline(&self) -> &[u32] {
+        &self.reveal.timeline
+    }
+
+    /// Adds the next pass to the recording, and commits those that it pushes out. The cursor must be past them all.
+    pub fn fetch(&mut self, patience: Duration) -> Result<Fetch> {
+        let (plan, attempt) = (&self.plan, self.attempt.as_mut().ok_or_else(not_started)?);
+        let workers = match &mut attempt.workers {
+            Some(workers) => workers,
+            None => {
+                let workers = attempt.start_workers(plan, &self.options)?;
+                attempt.workers.insert(workers)
+            }
+        };
+        let pass = match workers.next(patience)? {
+            Next::Pass(pass) if pass.transactions() > 0 => *pass,
+            Next::Pass(_) | Next::NotYet => return Ok(Fetch::NotYet),
+            Next::End => return Ok(Fetch::StageEnd),
+        };
+        let (counts_before, records_before) = (attempt.counts.clone(), attempt.records[attempt.stage]);
+        let progress = attempt.bytes..attempt.bytes.max(attempt.bytes_before_stage + pass.provenance.progress);
+        attempt.counts.add(plan, &pass, Spot::END);
+        attempt.records[attempt.stage] += u64::from(pass.transactions());
+        attempt.bytes = progress.end;
+        attempt.recording.push(Recorded { number: attempt.passes, records_before, counts_before, progress, pass });
+        attempt.passes += 1;
+        while attempt.recording.has_surplus(self.options.history) {
+            attempt.retire_oldest(plan, self.options.history > 0)?;
+        }
+        Ok(Fetch::Pass)
+    }
+
+    /// Commits the rest of a stage that has ended. False if it was the last.
+    pub fn next_stage(&mut self) -> Result<bool> {
+        let (plan, attempt) = (&self.plan, self.attempt.as_mut().ok_or_else(not_started)?);
+        while attempt.retire_oldest(plan, self.options.history > 0)? {}
+        attempt.workers = None;
+        attempt.bytes_before_stage += plan.root(attempt.stage).reads.as_ref().map_or(0, Listing::size);
+        attempt.bytes = attempt.bytes.max(attempt.bytes_before_stage);
+        let is_last = attempt.stage + 1 == plan.stages.len();
+        attempt.stage += usize::from(!is_last);
+        Ok(!is_last)
+    }
+
+    /// Lets everything up to a place reach the log and any pipes.
+    pub fn reveal(&mut self, place: Place) -> Result<()> {
+        let recorded = self.attempt.as_ref().and_then(|attempt| attempt.recording.get(place.pass));
+        recorded.map_or(Ok(()), |recorded| self.reveal.through(&self.plan, recorded, place.spot))
+    }
+
+    pub fn flush(&mut self) -> Result<()> {
+        self.reveal.flush()
+    }
+
+    /// The counts, and about how many input bytes are done, at a place. None is the start.
+    pub fn progress_at(&self, place: Option<Place>) -> (Counts, u64) {
+        match (place, &self.attempt) {
+            (Some(place), _) if let Some(recorded) = self.recorded(place.pass) => {
+                (recorded.counts(&self.plan, place.spot), recorded.bytes_done(place.spot))
+            }
+            (Some(_), Some(attempt)) => (attempt.counts.clone(), attempt.bytes),
+            _ => (Counts::new(&self.plan), 0),
+        }
+    }
+
+    /// The latest batches on a wire up to a place, newest first.
+    pub fn latest_batches(&self, wire: Wire, place: Option<Place>) -> Vec<Batch> {
+        let (Some(attempt), Some(place)) = (&self.attempt, place) else { return Vec::new() };
+        let mut batches = Vec::new();
+        for recorded in attempt.recording.iter().rev().filter(|recorded| recorded.number <= place.pass) {
+            let spot = if recorded.number == place.pass { place.spot } else { Spot::END };
+            for step in emitting_steps(&self.plan, recorded.pass.stage, wire.node).rev() {
+                let side = Side::Output(wire.port as u16);
+                batches.push(
+                    recorded.pass.batch(step, side).slice(0..recorded.pass.rows_through(spot, step, side) as usize),
+                );
+            }
+        }
+        batches.extend(attempt.tails[wire.node][wire.port].iter().rev().cloned());
+        batches
+    }
+
+    /// Ends a run whose last stage is committed, by publishing its files if the verdict allows.
+    pub fn finish(&mut self, place: Option<Place>) -> Outcome {
+        let mut published = Published::default();
+        match self.publish(&mut published) {
+            Ok(()) => self.outcome(Ending::Finished, place, published),
+            Err(error) => self.abandon(Ending::Failed(error), place),
+        }
+    }
+
+    fn publish(&mut self, published: &mut Published) -> Result<()> {
+        let (plan, Attempt { commit, records, counts, .. }) =
+            (&self.plan, self.attempt.as_mut().ok_or_else(not_started)?);
+        self.reveal.finish_streams(plan)?;
+        let files = commit.finish_files()?;
+        commit.tally.check_limits(plan, records)?;
+        files.iter().try_for_each(|(sink, file)| commit.tally.check_not_emptied(plan, records, counts, *sink, file))?;
+        commit.publish(files, published)
+    }
+
+    /// Ends the run at a place. Outputs stay as they were, and the failures so far are kept as partial traps.
+    pub fn abandon(&mut self, mut ending: Ending, place: Option<Place>) -> Outcome {
+        let mut published = Published::default();
+        if let Some(attempt) = &mut self.attempt {
+            attempt.workers = None;
+            let Attempt { recording, commit, .. } = attempt;
+            let through = |recorded: &Recorded| {
+                Some(place?.min(recorded.place(Spot::END))).filter(|end| end.pass == recorded.number)
+            };
+            let kept = (recording.iter().filter_map(|recorded| Some((recorded, through(recorded)?))))
+                .try_for_each(|(recorded, end)| commit.commit_traps(&recorded.pass, end.spot))
+                .and_then(|()| commit.publish_partial_traps(&mut published));
+            match (kept, &mut ending) {
+                (Err(error), Ending::Failed(first)) if *first != error => {
+                    first.details.push(format!("and then {error}"))
+                }
+                (Err(error), _) => ending = Ending::Failed(error),
+                (Ok(()), _) => {}
+            }
+        }
+        self.outcome(ending, place, published)
+    }
+
+    fn outcome(&mut self, ending: Ending, place: Option<Place>, Published { outputs, traps }: Published) -> Outcome {
+        let (counts, _) = self.progress_at(place);
+        self.reveal.sum_up(&counts);
+        let flushed = self.reveal.flush();
+        for error in flushed.err().iter().chain(if let Ending::Failed(error) = &ending { Some(error) } else { None }) {
+            if error.code != Code::PipeClosed {
+                self.reveal.log.error(error);
+            }
+        }
+        Outcome {
+            ending,
+            nodes: self.plan.visible().map(|(index, node)| (node.id.clone(), counts.nodes[index].clone())).collect(),
+            warnings: counts.warnings.iter().map(|(kind, count)| (kind.name(), *count)).collect(),
+            outputs,
+            traps,
+            log: self.reveal.log.flush(),
+        }
+    }
+}
+
+impl Attempt {
+    fn start_workers(&mut self, plan: &Arc<Plan>, options: &Options) -> Result<Workers> {
+        let steps = &plan.stages[self.stage].steps;
+        let emission = self.commit.emission(steps[0].node)?;
+        self.counts.nodes[steps[0].node].dropped += emission.dropped;
+        let work = steps[1..].iter().map(|step| self.commit.work(step)).collect::<Result<_>>()?;
+        let runner = Runner { plan: plan.clone(), stage: self.stage, work, cancelled: AtomicBool::new(false) };
+        Workers::start(runner, emission.feed, options.threads.max(1), options.batch)
+    }
+
+    /// Commits the oldest recorded pass. False if there is none.
+    fn retire_oldest(&mut self, plan: &Plan, keep_tails: bool) -> Result<bool> {
+        let Some(Recorded { pass, .. }) = self.recording.pop() else { return Ok(false) };
+        self.commit.commit(&pass)?;
+        for (step, crossing) in plan.stages[pass.stage].steps.iter().zip(pass.crossings) {
+            let ports =
+                crossing.output.ports.into_iter().filter(|_| keep_tails && !plan.nodes[step.node].absorbs(step.inlet));
+            for (tail, emitted) in
+                self.tails[step.node].iter_mut().zip(ports).filter(|(_, emitted)| !emitted.batch.is_empty())
+            {
+                let surplus = if emitted.batch.len() >= TAIL_ROWS {
+                    tail.len()
+                } else {
+                    (tail.len() + 1).saturating_sub(TAIL_BATCHES)
+                };
+                tail.drain(..surplus);
+                tail.push(emitted.batch);
+            }
+        }
+        Ok(true)
+    }
+}
+
+/// The steps of a stage at which a node passes rows on.
+fn emitting_steps(plan: &Plan, stage: usize, node: usize) -> impl DoubleEndedIterator<Item = usize> {
+    let steps = &plan.stages[stage].steps;
+    (0..steps.len()).filter(move |&step| steps[step].node == node && !plan.nodes[node].absorbs(steps[step].inlet))
+}
+
+fn not_started() -> Error {
+    Error::internal("the run was not started")
+}

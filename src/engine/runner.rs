@@ -1,0 +1,143 @@
+//! Taking one batch through one stage.
+
+use std::{
+    sync::{
+        Arc, Condvar, Mutex, MutexGuard, PoisonError,
+        atomic::{AtomicBool, Ordering},
+    },
+    time::Duration,
+};
+
+use super::{Crossing, Mishap, Pass, Side, Spot, diagnosis, guard};
+use crate::{
+    error::{Error, Result},
+    flow::{Plan, Step},
+    format::Records,
+    node::{Context, Operation, Ordered, Output},
+    tuple::Batch,
+};
+
+/// What a step does, for the length of one stage.
+pub enum Work {
+    Pure(Arc<dyn Operation>),
+    InTurn(Turnstile),
+}
+
+/// Lets workers at an ordered node's state one at a time, in input order.
+pub struct Turnstile {
+    state: Arc<Mutex<Box<dyn Ordered>>>,
+    turn: Mutex<u64>,
+    moved: Condvar,
+}
+
+impl Turnstile {
+    pub fn new(state: Arc<Mutex<Box<dyn Ordered>>>) -> Self {
+        Self { state, turn: Mutex::new(0), moved: Condvar::new() }
+    }
+
+    fn run(&self, number: u64, input: &Batch, cancelled: &AtomicBool) -> Result<Output> {
+        let mut turn = lock(&self.turn);
+        while *turn != number {
+            // A batch that failed outright never takes its turn, and the run is then cancelled.
+            if cancelled.load(Ordering::Relaxed) {
+                return Err(Error::internal("a worker outlived its run"));
+            }
+            turn = self.moved.wait_timeout(turn, Duration::from_millis(50)).unwrap_or_else(PoisonError::into_inner).0;
+        }
+        let output = lock(&self.state).run(input);
+        *turn += 1;
+        self.moved.notify_all();
+        Ok(output)
+    }
+}
+
+/// A panic is reported where it happens, so a poisoned lock has nothing to add.
+pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+pub struct Runner {
+    pub plan: Arc<Plan>,
+    pub stage: usize,
+    /// One for each step after the first.
+    pub work: Vec<Work>,
+    pub cancelled: AtomicBool,
+}
+
+impl Runner {
+    /// `number` counts the stage's batches from 0.
+    pub fn run(&self, number: u64, records: Records) -> Result<Pass> {
+        let Records { batch, faults, skipped, provenance } = records;
+        let output = match skipped.as_slice() {
+            [] => Output::surviving(batch.clone(), faults),
+            _ => Output::keeping(
+                &batch,
+                (0..batch.len() as u32).filter(|row| skipped.binary_search(row).is_err()).collect(),
+                faults,
+            ),
+        };
+        let mut crossings = vec![Crossing { input: batch, output, merged: None }];
+        let context = Context { file: provenance.file.as_deref() };
+        for (step, work) in self.plan.stages[self.stage].steps[1..].iter().zip(&self.work) {
+            let (input, merged) = self.input_of(step, &crossings);
+            let output = match work {
+                Work::Pure(operation) => guard::narrowed(&input, &|rows| operation.run(rows, &context))?,
+                Work::InTurn(turnstile) => turnstile.run(number, &input, &self.cancelled)?,
+            };
+            crossings.push(Crossing { input, output, merged });
+        }
+        let mut pass = Pass { stage: self.stage, provenance, crossings, mishaps: Vec::new(), warnings: Vec::new() };
+        self.place_faults(&mut pass);
+        Ok(pass)
+    }
+
+    fn input_of(&self, step: &Step, crossings: &[Crossing]) -> (Batch, Option<Vec<(u32, u32)>>) {
+        let port = self.plan.nodes[step.node].inputs[step.inlet.unwrap_or(0)].port;
+        let batches: Vec<&Batch> =
+            step.feeders.iter().map(|&feeder| &crossings[feeder].output.ports[port].batch).collect();
+        if let [only] = *batches {
+            return (only.clone(), None);
+        }
+        let sources: Vec<(u32, u32)> = (0..)
+            .zip(&batches)
+            .flat_map(|(feeder, batch)| (0..batch.len() as u32).map(move |row| (feeder, row)))
+            .collect();
+        let all = Batch::concat(&batches);
+        let (origins, mut order) = (all.origins(), (0..all.len() as u32).collect::<Vec<_>>());
+        order.sort_by_key(|&row| origins[row as usize]);
+        let merged = order.iter().map(|&row| sources[row as usize]).collect();
+        (all.pick(&order.into()), Some(merged))
+    }
+
+    fn place_faults(&self, pass: &mut Pass) {
+        let (mut mishaps, mut warnings) = (Vec::new(), Vec::new());
+        for (index, (step, crossing)) in self.plan.stages[self.stage].steps.iter().zip(&pass.crossings).enumerate() {
+            let trap = self.plan.nodes[step.node].trap;
+            for (row, failure) in &crossing.output.faults.failures {
+                let spot = Spot {
+                    transaction: crossing.input.origin(*row),
+                    step: index as u32,
+                    side: Side::Failure,
+                    row: *row,
+                };
+                mishaps.push(Mishap {
+                    spot,
+                    trap,
+                    record: diagnosis::write_up(&self.plan, pass, spot, failure),
+                    failure: failure.clone(),
+                });
+            }
+            warnings.extend(
+                crossing
+                    .output
+                    .faults
+                    .warnings
+                    .iter()
+                    .map(|(row, warning)| (pass.spot(index, Side::Failure, *row), warning.clone())),
+            );
+        }
+        mishaps.sort_by_key(|mishap| mishap.spot);
+        warnings.sort_by_key(|(spot, _)| *spot);
+        (pass.mishaps, pass.warnings) = (mishaps, warnings);
+    }
+}

@@ -1,0 +1,94 @@
+use std::{
+    fmt,
+    ops::{Deref, Range},
+};
+
+/// One link in a failure's chain of causes.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Cause {
+    pub class: &'static str,
+    pub message: String,
+}
+
+/// Why one record failed. It is boxed so that a kernel's `Result` stays small.
+///
+/// Messages put a record's text through [`super::words::quoted`], which lets a trap mask it.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Failure(Box<Details>);
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Details {
+    /// The root cause first, then each error that wraps it.
+    pub chain: Vec<Cause>,
+    /// What was running inside the node, innermost first, with its location where it has its own.
+    pub frames: Vec<(String, Option<String>)>,
+    /// The field that holds the bad value.
+    pub field: Option<String>,
+    /// The bad bytes within that field's text.
+    pub span: Option<Range<usize>>,
+    /// The message comes from someone else's code, so values in it cannot be told from words.
+    pub foreign: bool,
+}
+
+impl Failure {
+    #[cold]
+    pub fn new(class: &'static str, message: impl Into<String>) -> Self {
+        let chain = vec![Cause { class, message: message.into() }];
+        Self(Box::new(Details { chain, frames: Vec::new(), field: None, span: None, foreign: false }))
+    }
+
+    /// Wraps this failure in a wider one, whose message ends with this one's.
+    pub fn within(mut self, class: &'static str, context: impl fmt::Display) -> Self {
+        let message = format!("{context}: {}", self.outer().message);
+        self.0.chain.push(Cause { class, message });
+        self
+    }
+
+    pub fn in_frame(mut self, name: impl Into<String>, location: Option<String>) -> Self {
+        self.0.frames.push((name.into(), location));
+        self
+    }
+
+    pub fn in_field(mut self, field: &str) -> Self {
+        self.0.field = Some(field.to_owned());
+        self
+    }
+
+    pub fn at(mut self, span: Range<usize>) -> Self {
+        self.0.span = Some(span);
+        self
+    }
+
+    /// Moves the span, for a failure found in a part of the field that starts at `offset`.
+    pub fn shifted(mut self, offset: usize) -> Self {
+        self.0.span = self.0.span.take().map(|span| span.start + offset..span.end + offset);
+        self
+    }
+
+    pub fn from_foreign_code(mut self) -> Self {
+        self.0.foreign = true;
+        self
+    }
+
+    pub fn outer(&self) -> &Cause {
+        &self.chain[self.chain.len() - 1]
+    }
+
+    pub fn root(&self) -> &Cause {
+        &self.chain[0]
+    }
+}
+
+impl Deref for Failure {
+    type Target = Details;
+
+    fn deref(&self) -> &Details {
+        &self.0
+    }
+}
+
+impl fmt::Display for Failure {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.outer().message)
+    }
+}

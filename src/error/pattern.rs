@@ -1,0 +1,80 @@
+//! Masking the parts of a message that vary from record to record.
+
+use super::words::MONTHS;
+
+/// The message with quoted text as `‹text›`, numbers and ids as `‹n›`, and month names as `‹month›`.
+/// Names in backticks come from the flow rather than the record, so they stay.
+pub fn message_pattern(message: &str) -> String {
+    let mut pattern = String::with_capacity(message.len());
+    let mut rest = message;
+    while let Some(first) = rest.chars().next() {
+        let after_word = pattern.ends_with(char::is_alphanumeric);
+        let (len, mask) = match first {
+            '"' | '\'' if !(first == '\'' && after_word) => match quotation(rest) {
+                Some(len) => (len, Some("‹text›")),
+                None => (1, None),
+            },
+            '`' => (rest[1..].find('`').map_or(1, |close| close + 2), None),
+            '-' if !after_word && rest[1..].starts_with(|c: char| c.is_ascii_digit()) => {
+                (1 + number(&rest[1..]), Some("‹n›"))
+            }
+            _ if first.is_alphanumeric() => match (number(rest), &rest[..word(rest)]) {
+                (0, word) => (word.len(), MONTHS.contains(&word).then_some("‹month›")),
+                (len, _) => (len, Some("‹n›")),
+            },
+            _ => (first.len_utf8(), None),
+        };
+        pattern.push_str(mask.unwrap_or(&rest[..len]));
+        rest = &rest[len..];
+    }
+    pattern
+}
+
+/// The length of the quotation that `text` starts with, if it is closed.
+fn quotation(text: &str) -> Option<usize> {
+    let bytes = text.as_bytes();
+    let mut at = 1;
+    while *bytes.get(at)? != bytes[0] {
+        at += if bytes[at] == b'\\' { 2 } else { 1 };
+    }
+    Some(at + 1)
+}
+
+fn word(text: &str) -> usize {
+    text.find(|c: char| !c.is_alphanumeric()).unwrap_or(text.len())
+}
+
+/// The length of a run of words with digits in them, such as `42`, `10.0.0.1` or `3f2a-91c0`.
+fn number(text: &str) -> usize {
+    let (mut end, mut next) = (0, 0);
+    loop {
+        let word = &text[next..next + word(&text[next..])];
+        let hex_part = next > 0 && word.len() >= 4 && word.bytes().all(|byte| byte.is_ascii_hexdigit());
+        if !hex_part && !word.bytes().any(|byte| byte.is_ascii_digit()) {
+            return end;
+        }
+        end = next + word.len();
+        if !text[end..].starts_with(['.', ',', ':', '-', '/']) {
+            return end;
+        }
+        next = end + 1;
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::message_pattern;
+
+    #[test]
+    fn what_varies_is_masked() {
+        for (message, pattern) in [
+            ("February 2026 has no day 31", "‹month› ‹n› has no day ‹n›"),
+            (r#"For input string: "a \" b""#, "For input string: ‹text›"),
+            ("can't reach 10.0.0.1:80, sorry", "can't reach ‹n›, sorry"),
+            ("`col2` got -4.5 from 'x'", "`col2` got ‹n› from ‹text›"),
+            ("id 3f2a91c0-abcd-11aa is 5\" long", "id ‹n› is ‹n›\" long"),
+        ] {
+            assert_eq!(message_pattern(message), pattern);
+        }
+    }
+}

@@ -1,0 +1,30 @@
+/// What warnings are counted by.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum WarningKind {
+    NullCondition,
+    FailedCast,
+    /// From a script or a library operation.
+    Udf,
+}
+
+impl WarningKind {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::NullCondition => "NULL_CONDITION",
+            Self::FailedCast => "FAILED_CAST",
+            Self::Udf => "UDF_WARNING",
+        }
+    }
+
+    /// Whether its messages come from someone else's code, and so may hold a record's values.
+    pub fn is_foreign(self) -> bool {
+        self == Self::Udf
+    }
+}
+
+/// Something odd about a record that did not fail it.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Warning {
+    pub kind: WarningKind,
+    pub message: std::sync::Arc<str>,
+}

@@ -1,0 +1,156 @@
+//! Aggregates that keep values as they are: one of each group's, or all of them joined.
+
+use std::{cmp::Ordering, sync::Arc};
+
+use arrow_array::{Array, ArrayRef};
+
+use super::{Accumulator, Start, for_each_value};
+use crate::{
+    expr::compare::Ordered,
+    tuple::{
+        Faults, Interval, Type,
+        cell::{Read, Store, collect_nullable},
+    },
+};
+
+#[derive(Clone, Copy, PartialEq)]
+enum Rule {
+    Extreme(Ordering),
+    First,
+    Last,
+    FirstNotNull,
+}
+
+pub fn one_of(name: &str, ty: Type) -> Start {
+    let rule = match name {
+        "min" => Rule::Extreme(Ordering::Less),
+        "max" => Rule::Extreme(Ordering::Greater),
+        "first" => Rule::First,
+        "last" => Rule::Last,
+        _ => Rule::FirstNotNull,
+    };
+    fn start<T: Kept>(rule: Rule) -> Start {
+        Arc::new(move || Box::new(Choice::<T> { rule, values: Vec::new(), seen: Vec::new() }))
+    }
+    match ty {
+        Type::Text | Type::Json | Type::Null => start::<String>(rule),
+        Type::Int | Type::Date | Type::Timestamp => start::<i64>(rule),
+        Type::Float => start::<f64>(rule),
+        Type::Decimal(..) => start::<i128>(rule),
+        Type::Bool => start::<bool>(rule),
+        Type::Interval => start::<Interval>(rule),
+    }
+}
+
+/// A value that outlives its batch.
+trait Kept: Clone + Send + 'static {
+    type Borrowed<'a>: Read<'a> + Ordered + Store;
+    fn keep(slot: &mut Option<Self>, value: Self::Borrowed<'_>);
+    fn lend(&self) -> Self::Borrowed<'_>;
+    fn compare(value: Self::Borrowed<'_>, kept: &Self) -> Ordering;
+}
+
+macro_rules! kept_as_is {
+    ($($native:ty),*) => {$(
+        impl Kept for $native {
+            type Borrowed<'a> = Self;
+
+            fn keep(slot: &mut Option<Self>, value: Self) {
+                *slot = Some(value);
+            }
+
+            fn lend(&self) -> Self {
+                *self
+            }
+
+            fn compare(value: Self, kept: &Self) -> Ordering {
+                value.order(*kept)
+            }
+        }
+    )*};
+}
+
+kept_as_is!(i64, f64, i128, bool, Interval);
+
+impl Kept for String {
+    type Borrowed<'a> = &'a str;
+
+    fn keep(slot: &mut Option<Self>, value: &str) {
+        value.clone_into(slot.get_or_insert_default());
+    }
+
+    fn lend(&self) -> &str {
+        self
+    }
+
+    fn compare(value: &str, kept: &Self) -> Ordering {
+        value.cmp(kept)
+    }
+}
+
+struct Choice<T> {
+    rule: Rule,
+    values: Vec<Option<T>>,
+    /// Tells a first value that was null from no row yet.
+    seen: Vec<bool>,
+}
+
+impl<T: Kept> Accumulator for Choice<T> {
+    fn grow(&mut self, groups: usize) {
+        self.values.resize(groups, None);
+        self.seen.resize(if self.rule == Rule::First { groups } else { 0 }, false);
+    }
+
+    fn add(&mut self, groups: &[u32], array: &dyn Array) {
+        let Self { rule, values, seen } = self;
+        if let Rule::First | Rule::Last = rule {
+            let rows = T::Borrowed::values(array);
+            for (row, group) in groups.iter().map(|&group| group as usize).enumerate() {
+                if *rule == Rule::First && std::mem::replace(&mut seen[group], true) {
+                    continue;
+                }
+                if array.is_null(row) {
+                    values[group] = None
+                } else {
+                    T::keep(&mut values[group], Read::get(rows, row))
+                }
+            }
+            return;
+        }
+        for_each_value(groups, array, |group, value: T::Borrowed<'_>| {
+            if values[group].as_ref().is_none_or(|kept| *rule == Rule::Extreme(T::compare(value, kept))) {
+                T::keep(&mut values[group], value);
+            }
+        });
+    }
+
+    fn results(&mut self, groups: &[u32], _: &mut Faults) -> ArrayRef {
+        collect_nullable(groups.iter().map(|&group| self.values[group as usize].as_ref().map(T::lend)))
+    }
+}
+
+pub fn joined(separator: String) -> Start {
+    Arc::new(move || Box::new(Joined { separator: separator.clone(), texts: Vec::new() }))
+}
+
+struct Joined {
+    separator: String,
+    texts: Vec<Option<String>>,
+}
+
+impl Accumulator for Joined {
+    fn grow(&mut self, groups: usize) {
+        self.texts.resize(groups, None);
+    }
+
+    fn add(&mut self, groups: &[u32], values: &dyn Array) {
+        for_each_value(groups, values, |group, text: &str| match &mut self.texts[group] {
+            Some(joined) => joined.extend([&self.separator, text]),
+            empty => *empty = Some(text.to_owned()),
+        });
+    }
+
+    fn results(&mut self, groups: &[u32], _: &mut Faults) -> ArrayRef {
+        collect_nullable(groups.iter().map(|&group| self.texts[group as usize].as_deref()))
+    }
+}

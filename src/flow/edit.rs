@@ -1,0 +1,114 @@
+//! Edits that touch more than one part of a document.
+
+use std::path::{Path, PathBuf};
+
+use serde_json::{Map, Value};
+
+use super::{Declared, Document, NodeEntry, split_wire, wiring::check_id};
+use crate::{
+    error::{Code, Error, Result},
+    format::{STANDARD_STREAM, identity},
+    node::{Registry, settings::Control},
+};
+
+impl Document {
+    /// Adds a node with an id that is not yet taken, and gives that id.
+    pub fn add_node(&mut self, kind: &str, settings: Map<String, Value>) -> String {
+        let stem = kind.strip_prefix("read_").unwrap_or(kind);
+        let id = self.free_id(stem);
+        let (kind, declared) = (kind.to_owned(), Declared::Line(0));
+        self.nodes.push(NodeEntry { id: id.clone(), kind, from: Vec::new(), settings, trap: None, declared });
+        id
+    }
+
+    pub fn free_id(&self, stem: &str) -> String {
+        let mut candidates = std::iter::once(stem.to_owned()).chain((2..).map(|number| format!("{stem}_{number}")));
+        candidates.find(|id| self.find(id).is_none()).unwrap_or_default()
+    }
+
+    /// Removes a node with its wires and breakpoints. What it fed from its main port is fed by its own input.
+    pub fn remove_node(&mut self, id: &str) {
+        let upstream = self.find(id).and_then(|node| node.from.first().cloned());
+        self.nodes.retain(|node| node.id != id);
+        self.positions.shift_remove(id);
+        self.breakpoints
+            .retain(|breakpoint| split_wire(&breakpoint.node).0 != id && split_wire(&breakpoint.on).0 != id);
+        for node in &mut self.nodes {
+            let rewired =
+                |wire: String| if wire == id { upstream.clone() } else { (split_wire(&wire).0 != id).then_some(wire) };
+            node.from = std::mem::take(&mut node.from).into_iter().filter_map(rewired).collect();
+        }
+    }
+
+    /// Renames a node, keeping its wires, position and breakpoints.
+    pub fn rename_node(&mut self, old: &str, new: &str) -> Result<()> {
+        check_id(new)?;
+        if old != new && self.find(new).is_some() {
+            return Err(Error::frontend(Code::Wiring, format!("another node is called `{new}`")));
+        }
+        let rename = |reference: &mut String| {
+            if split_wire(reference).0 == old {
+                reference.replace_range(..old.len(), new);
+            }
+        };
+        for node in &mut self.nodes {
+            node.from.iter_mut().chain([&mut node.id]).for_each(rename);
+        }
+        for breakpoint in &mut self.breakpoints {
+            rename(&mut breakpoint.node);
+            if !matches!(breakpoint.on.as_str(), "out" | "any") {
+                rename(&mut breakpoint.on);
+            }
+        }
+        if let Some(index) = self.positions.get_index_of(old) {
+            let _ = self.positions.replace_index(index, new.to_owned());
+        }
+        Ok(())
+    }
+
+    /// Whether rows from `from` can get to `to`, so that a wire the other way would close a loop.
+    pub fn feeds(&self, from: &str, to: &str) -> bool {
+        let (mut seen, mut next) = (vec![to], 0);
+        while let Some(node) = seen.get(next).map(|id| self.find(id)) {
+            for upstream in node.into_iter().flat_map(|node| &node.from).map(|wire| split_wire(wire).0) {
+                if !seen.contains(&upstream) {
+                    seen.push(upstream);
+                }
+            }
+            next += 1;
+        }
+        seen.contains(&from)
+    }
+
+    /// A path as the flow should write it: relative if it lies in the flow's folder.
+    pub fn spelling_of(&self, file: &Path) -> String {
+        let folder = identity(self.folder());
+        let inside = file.strip_prefix(&folder).ok().filter(|rest| self.path.is_some() && !rest.as_os_str().is_empty());
+        inside.unwrap_or(file).to_string_lossy().into_owned()
+    }
+
+    /// Gives the flow another file. Its inputs stay the same files; relative outputs go beside the new one.
+    pub fn move_to(&mut self, path: PathBuf, registry: &Registry) {
+        let (old_folder, mut moved) = (identity(self.folder()), self.clone());
+        moved.path = Some(path);
+        let same_folder = old_folder == identity(moved.folder());
+        let respell = |written: &str| match written {
+            "" | STANDARD_STREAM => written.to_owned(),
+            _ if same_folder && Path::new(written).is_relative() => written.to_owned(),
+            _ => moved.spelling_of(&old_folder.join(written)),
+        };
+        for node in &mut self.nodes {
+            let settings = registry.find(&node.kind).map(|kind| kind.settings()).unwrap_or_default();
+            for setting in settings.iter().filter(|setting| setting.control == Control::InPath) {
+                let Some(Value::String(written)) = node.settings.get_mut(&setting.key) else { continue };
+                match written.strip_prefix("${").and_then(|rest| rest.split_once('}')) {
+                    Some((name, _)) => {
+                        drop(self.parameters.get_mut(name).map(|value| *value = respell(&moved.parameters[name])))
+                    }
+                    None => *written = respell(written),
+                }
+            }
+        }
+        self.path = moved.path;
+    }
+}

@@ -1,0 +1,21 @@
+//! The flow as a document that may be broken, and its compilation to a plan that is not.
+
+mod clash;
+mod compile;
+mod document;
+mod edit;
+mod load;
+mod plan;
+mod problem;
+mod properties;
+mod save;
+mod stages;
+mod trap_settings;
+mod wiring;
+
+pub use compile::{Compiled, Overrides, compile};
+pub use document::{Declared, Document, NodeEntry, SavedBreakpoint, VERSION};
+pub use plan::{Plan, PlanNode, Port, Stage, Step, TrapPlan, Wire};
+pub use problem::Problem;
+pub use trap_settings::Limit;
+pub use wiring::split_wire;

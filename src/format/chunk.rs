@@ -1,0 +1,217 @@
+//! Cutting a file's text into pieces that hold whole records.
+//!
+//! This is the only part of reading that goes in order. Parsing a chunk can happen on any worker.
+
+use std::{
+    io::{self, Read},
+    sync::{
+        Arc,
+        atomic::{AtomicU64, Ordering},
+    },
+};
+
+use arrow_buffer::Buffer;
+
+use super::{Encoding, InputFile, Provenance, RawText, Records};
+use crate::{
+    error::{Failure, Result, words::grouped},
+    tuple::{
+        Batch, Column, Faults,
+        text::{SharedText, Span},
+    },
+};
+
+pub const MAX_RECORD_BYTES: usize = 64 << 20;
+/// How much of a record over the limit its trap keeps.
+const OVERSIZE_SAMPLE: usize = 4096;
+
+pub struct Chunk {
+    pub file: Arc<InputFile>,
+    pub bytes: Buffer,
+    pub offset: u64,
+    pub first_line: u64,
+    pub progress: u64,
+    /// The chunk is the first line, or the start of it, of a record over the size limit.
+    pub is_oversize: bool,
+}
+
+/// One open file.
+pub struct Chunker {
+    file: Arc<InputFile>,
+    text: Box<dyn Read + Send>,
+    progress: Arc<AtomicU64>,
+    /// Read, but not yet handed out. It starts at the start of a record.
+    pending: Vec<u8>,
+    at_end: bool,
+    offset: u64,
+    line: u64,
+}
+
+impl Chunker {
+    pub fn open(file: &Arc<InputFile>, encoding: Option<Encoding>, progress: Arc<AtomicU64>) -> Result<Self> {
+        let text = file.open_text(encoding, progress.clone()).map_err(|error| file.error(&error))?;
+        Ok(Self::over(file.clone(), text, progress))
+    }
+
+    pub fn over(file: Arc<InputFile>, text: Box<dyn Read + Send>, progress: Arc<AtomicU64>) -> Self {
+        Self { file, text, progress, pending: Vec::new(), at_end: false, offset: 0, line: 1 }
+    }
+
+    /// What comes next, without taking it: at least `len` bytes, unless the file ends or a pipe has no more yet.
+    pub fn peek(&mut self, len: usize) -> Result<&[u8]> {
+        self.fill(len)?;
+        Ok(&self.pending)
+    }
+
+    pub fn is_at_end(&self) -> bool {
+        self.at_end
+    }
+
+    pub fn line(&self) -> u64 {
+        self.line
+    }
+
+    /// Moves past bytes that [`Self::peek`] showed.
+    pub fn skip(&mut self, len: usize) {
+        self.take(len, false);
+    }
+
+    /// The next chunk of about `size` bytes. `cut` gives the end of the last whole record in some bytes.
+    pub fn next(&mut self, size: usize, cut: &mut dyn FnMut(&[u8]) -> Option<usize>) -> Result<Option<Chunk>> {
+        let mut wanted = size.max(1);
+        loop {
+            self.fill(wanted)?;
+            let seen = self.pending.len().min(wanted);
+            if self.at_end && seen == self.pending.len() {
+                return Ok((seen > 0).then(|| self.take(seen, false)));
+            }
+            if let Some(end) = cut(&self.pending[..seen]).filter(|&end| end > 0) {
+                return Ok(Some(self.take(end, false)));
+            }
+            if seen > MAX_RECORD_BYTES {
+                return self.oversize().map(Some);
+            }
+            if seen == wanted {
+                wanted = (wanted * 2).min(MAX_RECORD_BYTES + 1);
+            }
+        }
+    }
+
+    fn fill(&mut self, wanted: usize) -> Result<()> {
+        let is_pipe = self.file.fingerprint.is_none();
+        let mut filled = self.pending.len();
+        while filled < wanted && !self.at_end {
+            if filled == self.pending.len() {
+                // Growing by steps spares a small file, or a slow pipe, the cost of a large buffer.
+                let step = if is_pipe { 64 << 10 } else { (self.file.size() as usize).saturating_add(1).max(filled) };
+                self.pending.resize(wanted.min(filled.saturating_add(step)), 0);
+            }
+            match self.text.read(&mut self.pending[filled..]) {
+                Ok(0) => self.at_end = true,
+                Ok(len) => {
+                    filled += len;
+                    // Whoever feeds a pipe line by line is waiting to see those lines come out.
+                    if is_pipe && self.pending[filled - len..filled].contains(&b'\n') {
+                        break;
+                    }
+                }
+                Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
+                Err(error) => return Err(self.file.error(&error)),
+            }
+        }
+        self.pending.truncate(filled);
+        Ok(())
+    }
+
+    fn take(&mut self, len: usize, is_oversize: bool) -> Chunk {
+        let bytes = if len * 2 < self.pending.len() {
+            self.pending.drain(..len).collect()
+        } else {
+            let mut rest = Vec::with_capacity(if self.at_end { 0 } else { self.pending.len().min(1 << 20) });
+            rest.extend_from_slice(&self.pending[len..]);
+            self.pending.truncate(len);
+            std::mem::replace(&mut self.pending, rest)
+        };
+        let (offset, first_line) = (self.offset, self.line);
+        self.offset += len as u64;
+        self.line += memchr::memchr_iter(b'\n', &bytes).count() as u64;
+        let progress = self.progress.load(Ordering::Relaxed);
+        Chunk { file: self.file.clone(), bytes: Buffer::from_vec(bytes), offset, first_line, progress, is_oversize }
+    }
+
+    /// Gives up on the pending record's first line, and goes on from the line after it.
+    fn oversize(&mut self) -> Result<Chunk> {
+        if let Some(end) = memchr::memchr(b'\n', &self.pending) {
+            return Ok(self.take(end + 1, true));
+        }
+        let sample = self.take(OVERSIZE_SAMPLE, true);
+        while !self.pending.is_empty() {
+            let line_end = memchr::memchr(b'\n', &self.pending);
+            self.skip(line_end.map_or(self.pending.len(), |end| end + 1));
+            if line_end.is_some() {
+                break;
+            }
+            self.fill(1 << 20)?;
+        }
+        Ok(sample)
+    }
+}
+
+impl Chunk {
+    /// The chunk as text, and the offsets of bytes that are not UTF-8. Those read as `?`, so spans still fit.
+    pub fn text(&self) -> (SharedText, Vec<u32>) {
+        if let Some(text) = SharedText::new(self.bytes.clone()) {
+            return (text, Vec::new());
+        }
+        let (mut text, mut bad) = (String::with_capacity(self.bytes.len()), Vec::new());
+        for piece in self.bytes.utf8_chunks() {
+            text.push_str(piece.valid());
+            bad.extend(piece.invalid().first().map(|_| text.len() as u32));
+            text.extend(piece.invalid().iter().map(|_| '?'));
+        }
+        (text.into(), bad)
+    }
+
+    /// The chunk's records. One that is too large, or holds one of the `bad_bytes`, fails for that before anything else.
+    pub fn into_records(self, columns: Vec<Column>, found: Found, bad_bytes: &[u32], later: Faults) -> Records {
+        let mut faults = Faults::default();
+        if self.is_oversize {
+            let (limit, offset) = (MAX_RECORD_BYTES >> 20, grouped(self.offset));
+            let message =
+                format!("The record at byte offset {offset} does not end within the size limit of {limit} MB");
+            faults.fail(0, Failure::new("RecordTooLarge", message).within("ReadError", "Cannot read the record"));
+        }
+        for &at in bad_bytes {
+            let row = found.spans.partition_point(|span| span[1] <= at);
+            let is_new = faults.failures.last().is_none_or(|(last, _)| *last as usize != row);
+            if let Some(&[start, _]) = found.spans.get(row).filter(|span| is_new && span[0] <= at) {
+                let (byte, at) = (self.bytes[at as usize], (at - start) as usize);
+                let message =
+                    format!("Byte 0x{byte:02X} at column {} is not `UTF-8`; set `encoding` to the file's own", at + 1);
+                faults.fail(
+                    row,
+                    Failure::new("InvalidEncoding", message)
+                        .at(at..at + 1)
+                        .within("ReadError", "Cannot read the record"),
+                );
+            }
+        }
+        faults.absorb(later, |row| row);
+        faults.settle();
+        let batch = Batch::new(columns, found.spans.len());
+        let text = RawText { bytes: self.bytes, offset: self.offset, spans: found.spans, lines: found.lines };
+        let provenance = Provenance {
+            file: Some(self.file),
+            first_line: self.first_line,
+            progress: self.progress,
+            text: Some(text),
+        };
+        Records { batch, faults, skipped: Vec::new(), provenance }
+    }
+}
+
+/// Where a chunk's records are.
+pub struct Found {
+    pub spans: Arc<Vec<Span>>,
+    pub lines: Option<Vec<u32>>,
+}

@@ -1,0 +1,127 @@
+use std::{
+    fs::{self, File},
+    io::{self, BufRead, BufReader, Read},
+    path::{Path, PathBuf},
+    sync::{
+        Arc,
+        atomic::{AtomicU64, Ordering},
+    },
+};
+
+use serde::{Deserialize, Serialize};
+
+use super::STANDARD_STREAM;
+use crate::error::{Code, Error, Phase, Result};
+
+pub type Encoding = &'static encoding_rs::Encoding;
+
+/// Enough to tell whether a file is still the one that a run read.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Fingerprint {
+    pub path: String,
+    pub size: u64,
+    /// Microseconds since 1970.
+    pub modified: i64,
+}
+
+/// One input, as it was when the flow was compiled. A run reads it up to that size.
+#[derive(Clone, Debug)]
+pub struct InputFile {
+    pub path: PathBuf,
+    /// What messages call it.
+    pub name: String,
+    /// Absent for a pipe, which has no size and can be read only once.
+    pub fingerprint: Option<Fingerprint>,
+}
+
+impl InputFile {
+    pub fn standard_input() -> Self {
+        Self { path: STANDARD_STREAM.into(), name: "standard input".into(), fingerprint: None }
+    }
+
+    pub fn pin(path: &Path, name: String) -> Result<Self> {
+        let unreadable = |error| Error::reading(path, &error).in_phase(Phase::Frontend);
+        let metadata = fs::metadata(path).map_err(unreadable)?;
+        let mut fingerprint = None;
+        if metadata.is_file() {
+            File::open(path).map_err(unreadable)?;
+            let modified = metadata.modified().ok().and_then(|time| jiff::Timestamp::try_from(time).ok());
+            fingerprint = Some(Fingerprint {
+                path: super::identity(path).to_string_lossy().into_owned(),
+                size: metadata.len(),
+                modified: modified.unwrap_or_default().as_microsecond(),
+            });
+        }
+        Ok(Self { path: path.to_owned(), name, fingerprint })
+    }
+
+    pub fn size(&self) -> u64 {
+        self.fingerprint.as_ref().map_or(0, |fingerprint| fingerprint.size)
+    }
+
+    pub fn is_unchanged(&self) -> bool {
+        self.fingerprint.is_some()
+            && Self::pin(&self.path, String::new()).is_ok_and(|now| now.fingerprint == self.fingerprint)
+    }
+
+    /// The file's text as UTF-8, unpacked if it is gzip or zstd. `progress` counts the bytes taken from the disk.
+    pub fn open_text(&self, encoding: Option<Encoding>, progress: Arc<AtomicU64>) -> io::Result<Box<dyn Read + Send>> {
+        let bytes: Box<dyn Read + Send> = if self.path == Path::new(STANDARD_STREAM) {
+            Box::new(io::stdin())
+        } else {
+            Box::new(File::open(&self.path)?)
+        };
+        // Some system files claim to be empty and are not.
+        let remaining = Some(self.size()).filter(|&size| size > 0);
+        let mut bytes = BufReader::new(Pinned { bytes, remaining, progress });
+        let unpacked: Box<dyn Read + Send> = match bytes.fill_buf()? {
+            [0x1f, 0x8b, ..] => Box::new(flate2::bufread::MultiGzDecoder::new(bytes)),
+            [0x28, 0xb5, 0x2f, 0xfd, ..] => Box::new(zstd::Decoder::with_buffer(bytes)?),
+            _ => Box::new(bytes),
+        };
+        let mut decoder = encoding_rs_io::DecodeReaderBytesBuilder::new();
+        // UTF-8 passes through unchecked, so that a bad byte reaches the trap as it is.
+        decoder.encoding(encoding.filter(|&encoding| encoding != encoding_rs::UTF_8)).utf8_passthru(true);
+        Ok(Box::new(decoder.strip_bom(true).bom_override(true).build(unpacked)))
+    }
+
+    pub fn error(&self, error: &io::Error) -> Error {
+        if error.get_ref().is_some_and(|inner| inner.is::<Shrunk>()) {
+            return Error::backend(Code::InputChanged, format!("{} {Shrunk}", self.path.display()));
+        }
+        Error::reading(&self.path, error)
+    }
+}
+
+#[derive(Debug)]
+struct Shrunk;
+
+impl std::fmt::Display for Shrunk {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str("became shorter while it was being read")
+    }
+}
+
+impl std::error::Error for Shrunk {}
+
+/// Reads exactly as many bytes as the file had.
+struct Pinned {
+    bytes: Box<dyn Read + Send>,
+    remaining: Option<u64>,
+    progress: Arc<AtomicU64>,
+}
+
+impl Read for Pinned {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let wanted = self.remaining.map_or(buffer.len(), |remaining| remaining.min(buffer.len() as u64) as usize);
+        let len = if wanted == 0 { 0 } else { self.bytes.read(&mut buffer[..wanted])? };
+        if let Some(remaining) = &mut self.remaining {
+            if len == 0 && wanted > 0 {
+                return Err(io::Error::other(Shrunk));
+            }
+            *remaining -= len as u64;
+        }
+        self.progress.fetch_add(len as u64, Ordering::Relaxed);
+        Ok(len)
+    }
+}

@@ -1,0 +1,3 @@
+//! JSON Lines and JSON arrays.
+
+pub mod write;

@@ -1,0 +1,76 @@
+//! Text with a record on each line, or on each run of lines.
+
+use std::sync::Arc;
+
+use regex::bytes::Regex;
+
+use super::{
+    Records,
+    chunk::{Chunk, Found},
+};
+use crate::tuple::{
+    Column, Faults,
+    text::{Span, Spans, Within},
+};
+
+/// The end of the last whole line.
+pub fn cut(bytes: &[u8]) -> Option<usize> {
+    memchr::memrchr(b'\n', bytes).map(|end| end + 1)
+}
+
+/// The start of the last whole line that begins a record.
+pub fn cut_before_start(bytes: &[u8], start: &Regex) -> Option<usize> {
+    let mut end = memchr::memrchr(b'\n', bytes)?;
+    loop {
+        let line_start = memchr::memrchr(b'\n', &bytes[..end])? + 1;
+        if start.is_match(without_return(&bytes[line_start..end])) {
+            return Some(line_start);
+        }
+        end = line_start - 1;
+    }
+}
+
+/// Each line without its line ending.
+pub fn spans(bytes: &[u8]) -> Vec<Span> {
+    let mut spans = Vec::with_capacity(bytes.len() / 64);
+    let mut start = 0;
+    let mut line = |end: usize| {
+        spans.push([start as u32, (start + without_return(&bytes[start..end]).len()) as u32]);
+        start = end + 1;
+    };
+    memchr::memchr_iter(b'\n', bytes).for_each(&mut line);
+    if bytes.last().is_some_and(|&last| last != b'\n') {
+        line(bytes.len());
+    }
+    spans
+}
+
+/// One text field for each record. With `start`, a line that does not match it continues the record before.
+pub fn read(chunk: Chunk, start: Option<&Regex>) -> Records {
+    let (mut spans, mut lines) = (spans(&chunk.bytes), None);
+    if let Some(start) = start {
+        let (mut records, mut first_lines) = (Vec::<Span>::new(), Vec::new());
+        for (number, [from, to]) in spans.into_iter().enumerate() {
+            match records.last_mut() {
+                Some(record) if !start.is_match(&chunk.bytes[from as usize..to as usize]) => record[1] = to,
+                _ => {
+                    records.push([from, to]);
+                    first_lines.push(number as u32);
+                }
+            }
+        }
+        (spans, lines) = (records, Some(first_lines));
+    }
+    let (spans, (text, bad_bytes)) = (Arc::new(spans), chunk.text());
+    let mut column =
+        Column::deferred(Spans { within: Within::Text(text.clone()), table: spans.clone(), first: 0, stride: 1 });
+    if start.is_some() && text.as_str().contains('\r') {
+        let unix = |&[from, to]: &Span| text.as_str()[from as usize..to as usize].replace("\r\n", "\n");
+        column = crate::tuple::cell::collect(spans.iter().map(unix)).into();
+    }
+    chunk.into_records(vec![column], Found { spans, lines }, &bad_bytes, Faults::default())
+}
+
+fn without_return(line: &[u8]) -> &[u8] {
+    line.strip_suffix(b"\r").unwrap_or(line)
+}

@@ -1,0 +1,45 @@
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use super::text_sink::TextSink;
+use crate::{
+    format::csv::write::CsvWriter,
+    node::{
+        Build, Category, Info, Inputs, Node, Shape,
+        settings::{Mark, OutPath},
+    },
+};
+
+#[derive(Deserialize, JsonSchema)]
+pub struct WriteCsv {
+    /// The file to write. A name that ends in `.gz` or `.zst` is packed.
+    path: OutPath,
+    /// What goes between cells. By default a comma, or a tab in a `.tsv` file.
+    separator: Option<Mark>,
+}
+
+impl Node for WriteCsv {
+    const INFO: Info = Info {
+        name: "write_csv",
+        label: "Write CSV",
+        category: Category::Write,
+        inputs: Inputs::One,
+        about: "Writes a header and then one line for each row. A null is an empty cell, and empty text is `\"\"`.",
+        example: r#"{"path": "out/errors.csv"}"#,
+    };
+
+    fn summary(&self) -> String {
+        super::file_name(&self.path)
+    }
+
+    fn build(self, build: &mut Build) -> Option<Shape> {
+        build.target(&self.path);
+        let usual = crate::format::csv::usual_separator(build.built.writes.as_deref()?);
+        let separator = self.separator.map_or(usual, Mark::byte);
+        if separator == b'"' {
+            build.refuse("separator", "the quote cannot also be the separator");
+        }
+        let (writer, schema) = (CsvWriter::new(separator), build.input().clone());
+        Some(TextSink::shape(writer.line(schema.names().map(Some)), move |input, _| writer.rows(input, &schema)))
+    }
+}

@@ -1,0 +1,123 @@
+//! The ways a node can run. The engine knows these and nothing about any one kind.
+
+use std::{io, sync::Arc};
+
+use super::Output;
+use crate::{
+    error::Result,
+    format::{Destination, InputFile, Records},
+    tuple::Batch,
+};
+
+#[derive(Clone)]
+pub enum Shape {
+    Source(Arc<dyn Source>),
+    /// Pure, so it runs on any worker. One operation for each input.
+    Map(Vec<Arc<dyn Operation>>),
+    /// Has state, so it sees batch after batch. The function makes that state for a run.
+    Ordered(Arc<dyn Fn() -> Box<dyn Ordered> + Send + Sync>),
+    /// Takes all of its input, and then emits as the start of a later stage.
+    Blocking(Arc<dyn Blocking>),
+    /// Blocking on its second input, and a map on its first.
+    Join(Arc<dyn Join>),
+    Sink(Arc<dyn Sink>),
+}
+
+impl Shape {
+    pub fn map(operation: impl Fn(&Batch, &Context) -> Output + Send + Sync + 'static) -> Self {
+        Self::Map(vec![Arc::new(operation)])
+    }
+}
+
+/// What an operation may know about a batch beyond its rows.
+pub struct Context<'a> {
+    /// The file that the rows came from.
+    pub file: Option<&'a InputFile>,
+}
+
+/// Must give the same answer however its input is cut into batches, and may be run twice on a row.
+pub trait Operation: Send + Sync {
+    fn run(&self, input: &Batch, context: &Context) -> Output;
+}
+
+impl<F: Fn(&Batch, &Context) -> Output + Send + Sync> Operation for F {
+    fn run(&self, input: &Batch, context: &Context) -> Output {
+        self(input, context)
+    }
+}
+
+pub trait Ordered: Send {
+    fn run(&mut self, input: &Batch) -> Output;
+}
+
+pub trait Source: Send + Sync {
+    fn open(&self) -> Box<dyn Feed>;
+}
+
+/// The start of a stage. It is asked for one parcel at a time, in order.
+pub trait Feed: Send {
+    fn next(&mut self, size: Size) -> Result<Option<Parcel>>;
+}
+
+/// The rest of the work of making one batch, which any worker can do.
+pub type Parcel = Box<dyn FnOnce() -> Result<Records> + Send>;
+
+/// How large a batch should be: in bytes where it is cut from text, and otherwise in rows.
+#[derive(Clone, Copy, Debug)]
+pub struct Size {
+    pub bytes: usize,
+    pub rows: usize,
+}
+
+impl Default for Size {
+    /// Small enough for a batch and what is made from it to stay in one core's cache.
+    fn default() -> Self {
+        Self { bytes: 256 << 10, rows: 4096 }
+    }
+}
+
+pub trait Blocking: Send + Sync {
+    /// The pure part of taking in a batch. The output's one port is what [`Gathering::consume`] gets.
+    fn prepare(&self, input: &Batch) -> Output;
+    fn start(&self) -> Box<dyn Gathering>;
+}
+
+pub trait Gathering: Send {
+    fn consume(&mut self, prepared: &Batch) -> Result<()>;
+    fn emit(self: Box<Self>) -> Result<Emission>;
+}
+
+pub struct Emission {
+    pub feed: Box<dyn Feed>,
+    pub rows: u64,
+    /// Input rows that were left out on purpose.
+    pub dropped: u64,
+}
+
+pub trait Join: Send + Sync {
+    /// The pure part of taking in a batch of the lookup.
+    fn prepare(&self, lookup: &Batch) -> Output;
+    fn start(&self) -> Box<dyn Lookup>;
+    /// Whether lookup rows that matched nothing are emitted after the stream has ended.
+    fn emits_leftovers(&self) -> bool;
+}
+
+pub trait Lookup: Send {
+    fn consume(&mut self, prepared: &Batch) -> Result<()>;
+    /// The operation for the stream. No more is consumed after this.
+    fn probe(&mut self) -> Arc<dyn Operation>;
+    fn leftovers(&mut self) -> Emission;
+}
+
+pub trait Sink: Send + Sync {
+    /// The pure part of writing a batch. The output's one port is what [`SinkWriter::write`] gets.
+    fn prepare(&self, input: &Batch) -> Output;
+    fn open(&self, destination: Destination) -> io::Result<Box<dyn SinkWriter>>;
+}
+
+pub trait SinkWriter: Send {
+    fn write(&mut self, prepared: &Batch) -> io::Result<()>;
+    /// Hands on what was written, where the format allows.
+    fn flush(&mut self) -> io::Result<()>;
+    fn finish(self: Box<Self>) -> io::Result<()>;
+}

@@ -1,0 +1,33 @@
+//! Background threads, and the commands and events that cross to them. The window and the terminal are its clients.
+
+mod job;
+mod run;
+mod snapshot;
+mod traps;
+
+use std::sync::Arc;
+
+pub use job::Job;
+pub use run::{Event, Session};
+pub use snapshot::Snapshot;
+pub use traps::{GroupView, TrapBrowser, TrapQuery, TrapRow, TrapView};
+
+use crate::{
+    debug::{Command, Debugger, Motion, State},
+    engine::{Options, Outcome},
+    flow::Plan,
+};
+
+/// Called from a background thread when it has something to show.
+pub type Wake = Arc<dyn Fn() + Send + Sync>;
+
+/// Runs a plan to its end, and waits for that.
+pub fn run(plan: Plan, options: Options) -> Outcome {
+    let mut debugger = Debugger::new(Arc::new(plan), options);
+    loop {
+        debugger.ask(Command::Move(Motion::Run));
+        if let State::Ended(outcome) = debugger.state() {
+            return (**outcome).clone();
+        }
+    }
+}

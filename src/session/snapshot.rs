@@ -1,0 +1,70 @@
+use std::{sync::Arc, time::Duration};
+
+use crate::{
+    debug::{BreakpointState, Debugger, Sample, State},
+    engine::{Counts, NodeCounts},
+    flow::{Plan, split_wire},
+};
+
+/// A run as it is at its cursor: all that a client needs to draw it.
+#[derive(Clone)]
+pub struct Snapshot {
+    pub plan: Arc<Plan>,
+    pub state: State,
+    pub counts: Counts,
+    pub stage: usize,
+    pub bytes_done: u64,
+    pub bytes_total: u64,
+    /// Time spent moving, without the pauses.
+    pub elapsed: Duration,
+    /// Trapped records, by where in the input they were.
+    pub timeline: Vec<u32>,
+    pub breakpoints: Vec<BreakpointState>,
+    /// The latest rows on the watched wire.
+    pub sample: Option<Sample>,
+}
+
+impl Snapshot {
+    pub(super) fn take(debugger: &mut Debugger, watched: Option<&str>, elapsed: Duration) -> Self {
+        debugger.flush();
+        let (counts, bytes_done) = debugger.progress();
+        Self {
+            plan: debugger.plan().clone(),
+            state: debugger.state().clone(),
+            stage: debugger.stage(),
+            bytes_done,
+            bytes_total: debugger.plan().input_size(),
+            elapsed,
+            timeline: debugger.timeline().to_vec(),
+            breakpoints: debugger.breakpoints(),
+            sample: watched.and_then(|wire| debugger.sample(wire, &counts)),
+            counts,
+        }
+    }
+
+    pub fn node(&self, id: &str) -> Option<&NodeCounts> {
+        self.plan.nodes.iter().position(|node| node.id == id).map(|index| &self.counts.nodes[index])
+    }
+
+    /// The rows so far on `id` or `id.port`, and whether its stage is yet to start.
+    pub fn wire(&self, name: &str) -> Option<(u64, bool)> {
+        let (id, port) = split_wire(name);
+        let index = self.plan.nodes.iter().position(|node| node.id == id)?;
+        let node = &self.plan.nodes[index];
+        let emits =
+            |stage: &crate::flow::Stage| stage.steps.iter().any(|step| step.node == index && !node.absorbs(step.inlet));
+        let rows = self.counts.nodes[index].ports[node.ports.iter().position(|known| known.name == port)?];
+        Some((rows, !self.plan.stages[..=self.stage].iter().any(emits)))
+    }
+
+    /// How many records all the sources have met.
+    pub fn records(&self) -> u64 {
+        self.plan
+            .nodes
+            .iter()
+            .zip(&self.counts.nodes)
+            .filter(|(node, _)| node.is_source())
+            .map(|(_, counts)| counts.input)
+            .sum()
+    }
+}

@@ -1,0 +1,166 @@
+use std::{
+    fs::File,
+    io::{self, BufWriter, Write},
+    path::{Path, PathBuf},
+    sync::Arc,
+};
+
+use super::{
+    Failed, Header, Layout, RunInfo, TrapProps,
+    companion::{self, NOTE_PREFIX},
+    escape, shelf,
+};
+use crate::{
+    error::{Error, Result},
+    format::{COMPANION_SUFFIX, Destination, PARTIAL_SUFFIX, STANDARD_STREAM, Staged, identity, with_suffix},
+};
+
+/// Spells failures into a trap and its companion.
+pub struct TrapEncoder {
+    props: TrapProps,
+    trap: BufWriter<Box<dyn Write + Send>>,
+    companion: BufWriter<Box<dyn Write + Send>>,
+    line: Vec<u8>,
+}
+
+impl TrapEncoder {
+    pub fn new(props: TrapProps, run: &RunInfo, [trap, companion]: [Box<dyn Write + Send>; 2]) -> io::Result<Self> {
+        let buffered = |file| BufWriter::with_capacity(64 << 10, file);
+        let mut companion = buffered(companion);
+        serde_json::to_writer(
+            &mut companion,
+            &Header { version: companion::VERSION, layout: Layout::ours(&props), run: run.clone() },
+        )?;
+        companion.write_all(b"\n")?;
+        Ok(Self { props, trap: buffered(trap), companion, line: Vec::new() })
+    }
+
+    pub fn write(&mut self, failed: &Failed) -> io::Result<()> {
+        let Self { props, line, .. } = self;
+        line.clear();
+        for (recorded, text) in [(props.element_trace, &failed.element_trace), (props.message, &failed.message)] {
+            if recorded {
+                escape::escape(text.as_bytes(), line);
+                line.push(b'\t');
+            }
+        }
+        if props.stack_trace {
+            let lines = failed.stack.split('\n').map(|text| if props.trim_lines { text.trim() } else { text });
+            escape::join(lines, &props.line_delimiter, line);
+            line.push(b'\t');
+        }
+        for argument in &failed.arguments {
+            match argument {
+                Some(bytes) => escape::escape(bytes, line),
+                None => line.extend_from_slice(escape::NULL),
+            }
+            line.push(b'\t');
+        }
+        line.pop();
+        let hash = companion::hash(line);
+        line.push(b'\n');
+        self.trap.write_all(line)?;
+
+        line.clear();
+        if props.stack_trace {
+            serde_json::to_writer(&mut *line, &failed.note)?;
+        } else {
+            serde_json::to_writer(
+                &mut *line,
+                &super::Note { stack: Some(failed.stack.clone()), ..failed.note.clone() },
+            )?;
+        }
+        line.push(b'\n');
+        write!(self.companion, "{NOTE_PREFIX}{hash:016x}\",")?;
+        self.companion.write_all(&line[1..])
+    }
+
+    /// The companion goes first, so that whoever sees a trap line can find its note.
+    pub fn flush(&mut self) -> io::Result<()> {
+        self.companion.flush().and_then(|()| self.trap.flush())
+    }
+}
+
+/// One trap for the length of a run. Nothing is created until the first failure.
+pub struct TrapWriter {
+    path: PathBuf,
+    props: TrapProps,
+    run: Arc<RunInfo>,
+    encoder: Option<TrapEncoder>,
+    /// The trap and its companion, unless the trap is a pipe or a device.
+    staged: Option<[Staged; 2]>,
+}
+
+impl TrapWriter {
+    pub fn new(path: &Path, props: TrapProps, run: Arc<RunInfo>) -> Self {
+        let path = if Destination::is_stream(path) { path.to_owned() } else { identity(path) };
+        Self { path, props, run, encoder: None, staged: None }
+    }
+
+    pub fn write(&mut self, failed: &Failed) -> Result<()> {
+        let encoder = match &mut self.encoder {
+            Some(encoder) => encoder,
+            None => {
+                let files = self.open()?;
+                let encoder = TrapEncoder::new(self.props.clone(), &self.run, files);
+                self.encoder.insert(encoder.map_err(|error| Error::writing(&self.path, &error))?)
+            }
+        };
+        encoder.write(failed).map_err(|error| Error::writing(&self.path, &error))
+    }
+
+    fn open(&mut self) -> Result<[Box<dyn Write + Send>; 2]> {
+        let unwritable = |error| Error::writing(&self.path, &error);
+        if self.path == Path::new(STANDARD_STREAM) {
+            return Ok([Box::new(io::stdout()), Box::new(io::sink())]);
+        }
+        if Destination::is_stream(&self.path) {
+            return Ok([
+                Box::new(File::options().append(true).open(&self.path).map_err(unwritable)?),
+                Box::new(io::sink()),
+            ]);
+        }
+        let (trap, companion) =
+            (Staged::create(&self.path)?, Staged::create(&with_suffix(&self.path, COMPANION_SUFFIX))?);
+        // The companion holds the same records, so it must be no easier to read.
+        companion.take_permissions_of(&self.path).map_err(unwritable)?;
+        let files: [Box<dyn Write + Send>; 2] = [Box::new(trap.file()?), Box::new(companion.file()?)];
+        self.staged = Some([trap, companion]);
+        Ok(files)
+    }
+
+    pub fn flush(&mut self) -> Result<()> {
+        self.encoder.as_mut().map_or(Ok(()), TrapEncoder::flush).map_err(|error| Error::writing(&self.path, &error))
+    }
+
+    /// For a finished run: this run's trap, or none, takes the place of any earlier one. Gives its path if there is one.
+    pub fn publish(self) -> Result<Option<PathBuf>> {
+        if !Destination::is_stream(&self.path) {
+            shelf::clear(&with_suffix(&self.path, PARTIAL_SUFFIX), &self.path, &self.run)?;
+        }
+        let path = self.path.clone();
+        self.publish_as(path)
+    }
+
+    /// For a run that failed or was stopped: the last finished run's trap stays, and ours goes beside it.
+    pub fn publish_partial(self) -> Result<Option<PathBuf>> {
+        if self.encoder.is_none() {
+            return Ok(None);
+        }
+        let path = with_suffix(&self.path, PARTIAL_SUFFIX);
+        self.publish_as(path)
+    }
+
+    fn publish_as(mut self, path: PathBuf) -> Result<Option<PathBuf>> {
+        self.flush()?;
+        let wrote = self.encoder.take().is_some();
+        if Destination::is_stream(&self.path) {
+            return Ok(wrote.then_some(self.path));
+        }
+        shelf::clear(&path, &self.path, &self.run)?;
+        let Some([trap, companion]) = self.staged else { return Ok(None) };
+        companion.publish_as(&with_suffix(&path, COMPANION_SUFFIX))?;
+        trap.publish_as(&path)?;
+        Ok(Some(path))
+    }
+}

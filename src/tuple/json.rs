@@ -1,0 +1,87 @@
+//! Looking inside JSON text without rebuilding it, so that numbers keep their digits.
+
+use std::{borrow::Cow, fmt};
+
+use serde::{
+    Deserialize, Deserializer as _,
+    de::{IgnoredAny, MapAccess, Visitor},
+};
+use serde_json::value::RawValue;
+
+use crate::error::Failure;
+
+#[derive(Deserialize)]
+struct Text<'a>(#[serde(borrow)] Cow<'a, str>);
+
+pub fn validate(json: &str) -> Result<(), Failure> {
+    serde_json::from_str::<IgnoredAny>(json).map(drop).map_err(|error| invalid(json, &error))
+}
+
+/// Calls `visit` with each key and the text of its value. Fails unless `json` is exactly one object.
+pub fn for_each_member<'a>(json: &'a str, visit: impl FnMut(Cow<'a, str>, &'a str)) -> Result<(), Failure> {
+    struct Members<F>(F);
+
+    impl<'a, F: FnMut(Cow<'a, str>, &'a str)> Visitor<'a> for Members<F> {
+        type Value = ();
+
+        fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+            f.write_str("an object")
+        }
+
+        fn visit_map<A: MapAccess<'a>>(mut self, mut map: A) -> Result<(), A::Error> {
+            while let Some((Text(key), value)) = map.next_entry::<Text, &RawValue>()? {
+                (self.0)(key, value.get());
+            }
+            Ok(())
+        }
+    }
+
+    let mut reader = serde_json::Deserializer::from_str(json);
+    reader.deserialize_map(Members(visit)).and_then(|()| reader.end()).map_err(|error| invalid(json, &error))
+}
+
+/// The text of an object's member. The last one wins where a key is repeated.
+pub fn member<'a>(json: &'a str, name: &str) -> Option<&'a str> {
+    let mut found = None;
+    if json.trim_start().starts_with('{') {
+        for_each_member(json, |key, value| found = if key == name { Some(value) } else { found }).ok()?;
+    }
+    found
+}
+
+/// The text of each element, if `json` is an array.
+pub fn elements(json: &str) -> Option<Vec<&str>> {
+    let elements: Vec<&RawValue> = json.trim_start().starts_with('[').then(|| serde_json::from_str(json).ok())??;
+    Some(elements.into_iter().map(RawValue::get).collect())
+}
+
+/// A valid value as plain text: a string without its quotes and escapes, nothing for `null`, anything else as it is.
+#[inline]
+pub fn unquoted(value: &str) -> Result<Option<Cow<'_, str>>, Failure> {
+    match value.as_bytes() {
+        b"null" => Ok(None),
+        [b'"', inside @ .., b'"'] if !inside.contains(&b'\\') => Ok(Some(Cow::Borrowed(&value[1..value.len() - 1]))),
+        [b'"', ..] => serde_json::from_str(value).map(|Text(text)| Some(text)).map_err(|error| invalid(value, &error)),
+        _ => Ok(Some(Cow::Borrowed(value))),
+    }
+}
+
+pub fn write_string(text: &str, out: &mut Vec<u8>) {
+    serde_json::to_writer(out, text).expect("writing a string to memory cannot fail");
+}
+
+#[cold]
+fn invalid(json: &str, error: &serde_json::Error) -> Failure {
+    let line_start: usize = json.split_inclusive('\n').take(error.line().saturating_sub(1)).map(str::len).sum();
+    let at = json.floor_char_boundary(line_start + error.column().saturating_sub(1));
+    let description = error.to_string();
+    let why = match description.rsplit_once(" at line ") {
+        _ if error.is_eof() => "it ends too early",
+        _ if error.is_data() => "expected an object",
+        Some((why, _)) => why,
+        None => &description,
+    };
+    let column = crate::error::words::column_of(json, at);
+    Failure::new("InvalidJson", format!("Not valid JSON at column {column}: {why}"))
+        .at(at..json.ceil_char_boundary(at + 1))
+}

@@ -1,0 +1,20 @@
+//! The data that crosses wires: typed fields in Arrow column batches.
+
+mod batch;
+pub mod cell;
+mod column;
+mod faults;
+pub mod json;
+pub mod keys;
+pub mod render;
+mod schema;
+pub mod text;
+mod types;
+mod value;
+
+pub use batch::{Batch, Opcode};
+pub use column::{Column, Rows, Unbuilt};
+pub use faults::Faults;
+pub use schema::{Field, Schema};
+pub use types::{Interval, MAX_PRECISION, MICROS_PER_DAY, MICROS_PER_SECOND, Type, interval_micros};
+pub use value::Value;
