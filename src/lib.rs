@@ -44,6 +44,9 @@ pub mod session;
 
 pub mod cli;
 
+#[cfg(feature = "gui")]
+pub mod app;
+
 use std::process::ExitCode;
 
 /// The whole program, with these node kinds: the command line, and the window when it names no command.
@@ -51,6 +54,10 @@ pub fn main(registry: node::Registry) -> ExitCode {
     cli::main(std::env::args_os(), registry, open_window).into()
 }
 
+#[cfg(feature = "gui")]
+use app::open_window;
+
+#[cfg(not(feature = "gui"))]
 fn open_window(_: cli::Launch) -> error::Result<()> {
     Err(error::Error::frontend(error::Code::NoDisplay, "this build has no window; use `trapline run FLOW`"))
 }

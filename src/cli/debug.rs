@@ -40,11 +40,7 @@ pub fn debug(args: &DebugArgs, registry: &Registry) -> Exit {
 
 fn leaves_standard_streams_free(plan: &Plan) -> Result<()> {
     let is_standard = |path: &Path| path == Path::new(STANDARD_STREAM);
-    let reader = plan
-        .nodes
-        .iter()
-        .find(|node| node.reads.iter().flat_map(|listing| &listing.files).any(|file| is_standard(&file.path)));
-    let why = match reader {
+    let why = match plan.standard_input_reader() {
         Some(node) => {
             format!("node `{}` reads standard input, which `debug` needs for its commands; give it a file", node.id)
         }

@@ -36,9 +36,10 @@ impl Breakpoints {
     }
 
     /// Sets all that can be set, and gives the first that cannot.
-    pub fn replace(&mut self, plan: &Plan, wanted: Vec<(u32, SavedBreakpoint)>, cursor: Option<Place>) -> Result<()> {
+    pub fn replace(&mut self, plan: &Plan, wanted: Vec<SavedBreakpoint>, cursor: Option<Place>) -> Result<()> {
         let (mut old, mut outcome) = (std::mem::take(&mut self.all), Ok(()));
-        for (id, saved) in wanted {
+        for saved in wanted {
+            let id = saved.id;
             self.last_id = self.last_id.max(id);
             let unchanged =
                 old.iter().position(|known| known.id == id && known.saved == saved).map(|index| old.swap_remove(index));

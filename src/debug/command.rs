@@ -6,7 +6,7 @@ use crate::{error::words::suggestion, flow::SavedBreakpoint};
 pub enum Command {
     AddBreakpoint(SavedBreakpoint),
     /// Makes the breakpoints exactly these. One whose id is already known keeps its count.
-    SetBreakpoints(Vec<(u32, SavedBreakpoint)>),
+    SetBreakpoints(Vec<SavedBreakpoint>),
     Every(u64, Which),
     DeleteBreakpoint(Which),
     ListBreakpoints,

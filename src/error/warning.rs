@@ -16,6 +16,14 @@ impl WarningKind {
         }
     }
 
+    pub fn meaning(self) -> &'static str {
+        match self {
+            Self::NullCondition => "a condition was null, which counts as false",
+            Self::FailedCast => "a value could not be converted, and became null",
+            Self::Udf => "a script or library operation warned",
+        }
+    }
+
     /// Whether its messages come from someone else's code, and so may hold a record's values.
     pub fn is_foreign(self) -> bool {
         self == Self::Udf

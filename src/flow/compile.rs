@@ -34,6 +34,8 @@ pub struct Compiled {
     pub problems: Vec<Problem>,
     /// The fields that come into each node, where they are known.
     pub inputs: IndexMap<String, Vec<Schema>>,
+    /// The same for what leaves it.
+    pub outputs: IndexMap<String, Vec<Schema>>,
 }
 
 impl Compiled {
@@ -65,7 +67,7 @@ pub fn compile(document: &Document, overrides: &Overrides, registry: &Registry) 
     };
     let (nodes, stages, traps, notices) = Default::default();
     let plan = Plan { nodes, stages, traps, run: Arc::new(run), now: clock.as_microsecond(), notices };
-    let compiled = Compiled { plan, problems: Vec::new(), inputs: IndexMap::new() };
+    let compiled = Compiled { plan, problems: Vec::new(), inputs: IndexMap::new(), outputs: IndexMap::new() };
     let mut compiler =
         Compiler { document, paths, properties, props: TrapProps::default(), trap_owners: Vec::new(), compiled };
     compiler.check_top();
@@ -209,6 +211,7 @@ impl<'a> Compiler<'a> {
         let Some(schemas) = schemas else { return Done::default() };
         self.compiled.inputs.insert(node.id.clone(), schemas.clone());
         let built = self.build(node, kind, schemas.clone());
+        self.compiled.outputs.insert(node.id.clone(), built.outputs.clone());
         let mut result = Done { outputs: built.outputs, ..Done::default() };
         if let (Some(trap), Some(schema)) = (trap, schemas.first().or(result.outputs.first())) {
             self.check(Some(node), Some("trap"), check_kept_fields(&self.compiled.plan.traps[trap], schema));

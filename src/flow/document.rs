@@ -12,6 +12,9 @@ use crate::trap::TrapProps;
 /// The flow file format that this build writes, and the newest it reads.
 pub const VERSION: u64 = 1;
 
+/// A new flow's trap, until the flow has a name to give it.
+pub(super) const UNTITLED_TRAP: &str = "out/untitled.trap";
+
 /// A flow as it is written. Settings stay raw JSON, so that a broken flow still opens and saves whole.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Document {
@@ -39,7 +42,7 @@ pub struct NodeEntry {
 }
 
 /// Where a node was declared, for stack traces.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Declared {
     Line(usize),
     Code(&'static Location<'static>),
@@ -48,6 +51,9 @@ pub enum Declared {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct SavedBreakpoint {
+    /// Given by whoever shows it, and not saved. Zero until then.
+    #[serde(skip)]
+    pub id: u32,
     /// A node's id, or `id.port`.
     pub node: String,
     /// `out`, `any`, or the input to watch.
@@ -70,7 +76,14 @@ fn enabled() -> bool {
 
 impl SavedBreakpoint {
     pub fn new(node: &str, on: &str, condition: Option<String>) -> Self {
-        Self { node: node.into(), on: on.into(), condition, every: every_row(), enabled: enabled() }
+        Self { id: 0, node: node.into(), on: on.into(), condition, every: every_row(), enabled: enabled() }
+    }
+
+    /// Whether both watch the same port. One on any input is at each of its node's inputs.
+    pub fn is_at(&self, other: &Self) -> bool {
+        let is_input = |breakpoint: &Self| breakpoint.on != "out";
+        let either_any = is_input(self) && is_input(other) && (self.on == "any" || other.on == "any");
+        super::split_wire(&self.node) == super::split_wire(&other.node) && (self.on == other.on || either_any)
     }
 }
 
@@ -79,6 +92,11 @@ impl Document {
     pub fn with_trap(path: &str) -> Self {
         let recorded = TrapProps::default().record_all_diagnostics().properties().into_iter().take(3);
         Self { properties: recorded.collect(), trap: Some(json!({"path": path})), ..Self::default() }
+    }
+
+    /// What the window starts a new flow with.
+    pub fn untitled() -> Self {
+        Self::with_trap(UNTITLED_TRAP)
     }
 
     /// Adds a node from code. Stack traces name the caller's line.

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use serde_json::{Map, Value};
 
-use super::{Declared, Document, NodeEntry, split_wire, wiring::check_id};
+use super::{Declared, Document, NodeEntry, SavedBreakpoint, document::UNTITLED_TRAP, split_wire, wiring::check_id};
 use crate::{
     error::{Code, Error, Result},
     format::{STANDARD_STREAM, identity},
@@ -66,6 +66,35 @@ impl Document {
         Ok(())
     }
 
+    /// Switches the breakpoints at a place off if any is on, and otherwise on. Adds one if there is none.
+    pub fn toggle_breakpoint(&mut self, place: SavedBreakpoint) {
+        let mut there: Vec<_> = self.breakpoints.iter_mut().filter(|known| known.is_at(&place)).collect();
+        let enabled = !there.iter().any(|known| known.enabled);
+        there.iter_mut().for_each(|known| known.enabled = enabled);
+        if there.is_empty() {
+            self.breakpoints.push(place);
+        }
+    }
+
+    /// Wires `wire` into one of a node's inputs, or adds an input where `inlet` is past the last.
+    /// A breakpoint on that input stays on it.
+    pub fn connect(&mut self, wire: &str, id: &str, inlet: usize) {
+        let Some(node) = self.find_mut(id) else { return };
+        let Some(slot) = node.from.get_mut(inlet) else { return node.from.push(wire.to_owned()) };
+        let old = std::mem::replace(slot, wire.to_owned());
+        self.breakpoints
+            .iter_mut()
+            .filter(|known| known.node == id && known.on == old)
+            .for_each(|known| wire.clone_into(&mut known.on));
+    }
+
+    pub fn disconnect(&mut self, id: &str, inlet: usize) {
+        if let Some(node) = self.find_mut(id).filter(|node| inlet < node.from.len()) {
+            let old = node.from.remove(inlet);
+            self.breakpoints.retain(|known| known.node != id || known.on != old);
+        }
+    }
+
     /// Whether rows from `from` can get to `to`, so that a wire the other way would close a loop.
     pub fn feeds(&self, from: &str, to: &str) -> bool {
         let (mut seen, mut next) = (vec![to], 0);
@@ -103,12 +132,20 @@ impl Document {
                 let Some(Value::String(written)) = node.settings.get_mut(&setting.key) else { continue };
                 match written.strip_prefix("${").and_then(|rest| rest.split_once('}')) {
                     Some((name, _)) => {
-                        drop(self.parameters.get_mut(name).map(|value| *value = respell(&moved.parameters[name])))
+                        if let Some(value) = self.parameters.get_mut(name) {
+                            *value = respell(&moved.parameters[name]);
+                        }
                     }
                     None => *written = respell(written),
                 }
             }
         }
         self.path = moved.path;
+        let named = format!("out/{}.trap", self.file_name().split('.').next().unwrap_or_default());
+        if let Some(path) =
+            self.trap.as_mut().and_then(|trap| trap.get_mut("path")).filter(|path| *path == UNTITLED_TRAP)
+        {
+            *path = named.into();
+        }
     }
 }

@@ -18,4 +18,4 @@ pub use document::{Declared, Document, NodeEntry, SavedBreakpoint, VERSION};
 pub use plan::{Plan, PlanNode, Port, Stage, Step, TrapPlan, Wire};
 pub use problem::Problem;
 pub use trap_settings::Limit;
-pub use wiring::split_wire;
+pub use wiring::{join_wire, split_wire};

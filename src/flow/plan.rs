@@ -107,14 +107,18 @@ impl Plan {
     /// `id`, or `id.port` for any port but the main one.
     pub fn wire_name(&self, wire: Wire) -> String {
         let node = &self.nodes[wire.node];
-        match node.ports[wire.port].name.as_str() {
-            crate::node::MAIN_PORT => node.id.clone(),
-            port => format!("{}.{port}", node.id),
-        }
+        super::join_wire(&node.id, &node.ports[wire.port].name)
     }
 
     pub fn root(&self, stage: usize) -> &PlanNode {
         &self.nodes[self.stages[stage].steps[0].node]
+    }
+
+    pub fn standard_input_reader(&self) -> Option<&PlanNode> {
+        let is_standard = |listing: &Listing| {
+            listing.files.iter().any(|file| file.path.as_os_str() == crate::format::STANDARD_STREAM)
+        };
+        self.nodes.iter().find(|node| node.reads.as_ref().is_some_and(is_standard))
     }
 
     /// The size of all inputs, in bytes.

@@ -11,6 +11,11 @@ pub fn split_wire(wire: &str) -> (&str, &str) {
     wire.split_once('.').unwrap_or((wire, MAIN_PORT))
 }
 
+/// The reverse of [`split_wire`].
+pub fn join_wire(id: &str, port: &str) -> String {
+    if port == MAIN_PORT { id.to_owned() } else { format!("{id}.{port}") }
+}
+
 fn miswired(message: String) -> Error {
     Error::frontend(Code::Wiring, message)
 }

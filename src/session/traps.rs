@@ -100,8 +100,8 @@ impl TrapBrowser {
         self.job.is_some()
     }
 
-    /// Takes in a finished answer, and starts on the query if the view is behind it. Never waits.
-    pub fn poll(&mut self, wake: &Wake) {
+    /// Takes in a finished answer and, if `is_wanted`, starts on the query where the view is behind it. Never waits.
+    pub fn poll(&mut self, wake: &Wake, is_wanted: bool) {
         match Job::take(&mut self.job) {
             Some(Ok((book, view))) => (self.book, self.view) = (Some(book), view),
             Some(Err(error)) => self.error = Some(error),
@@ -110,7 +110,7 @@ impl TrapBrowser {
         let is_current = self.asked.as_ref() == Some(&self.query) && self.view.is_complete;
         if self.query.limit == Some(0) {
             (self.view, self.asked) = (TrapView { is_complete: true, ..TrapView::default() }, None);
-        } else if self.job.is_none() && self.error.is_none() && !is_current {
+        } else if is_wanted && self.job.is_none() && self.error.is_none() && !is_current {
             let (book, path, query) = (self.book.take(), self.path.clone(), self.query.clone());
             self.asked = Some(query.clone());
             self.job = Some(Job::spawn(wake, move || {

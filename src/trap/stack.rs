@@ -69,6 +69,19 @@ pub fn root_cause<'a>(lines: &[&'a str]) -> Option<(&'a str, Option<&'a str>)> {
     })
 }
 
+/// The trace as Java prints it, with each frame indented on a line of its own.
+pub fn multi_line(lines: &[&str]) -> String {
+    let indented = |(line, kind): (&&str, Line)| match kind {
+        Line::Frame { .. } | Line::Elided(_) | Line::Thrown { relation: Relation::Suppressed, .. }
+            if !line.starts_with('\t') =>
+        {
+            format!("\t{line}\n")
+        }
+        _ => format!("{line}\n"),
+    };
+    lines.iter().zip(parse(lines)).map(indented).collect()
+}
+
 /// `java.lang.NumberFormatException` as `NumberFormatException`.
 pub fn short_class(class: &str) -> &str {
     class.rsplit('.').next().unwrap_or(class)

@@ -1,0 +1,162 @@
+//! Everything that the user can ask for. Views queue these, and the app carries them out after the frame.
+
+use std::path::PathBuf;
+
+use eframe::egui::{Key, KeyboardShortcut, Modifiers};
+
+use super::{dialogs::Purpose, examples::Example, model::Dock};
+use crate::{debug::Motion, flow::Document};
+
+/// A command with a name. One table gives its label, shortcut and tooltip to menus, toolbar and keyboard.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Action {
+    NewFlow,
+    Open,
+    OpenTrap,
+    OpenTyped,
+    Save,
+    SaveAs,
+    CloseTab,
+    Quit,
+    Undo,
+    Redo,
+    DeleteNode,
+    Tidy,
+    FlowSettings,
+    ZoomToFit,
+    SwitchTheme,
+    Run,
+    Pause,
+    Stop,
+    Back,
+    Step,
+    PreviousRecord,
+    NextRecord,
+    ToggleBreakpoint,
+    PauseOnTrap,
+    OpenLog,
+    Shortcuts,
+}
+
+pub struct Description {
+    pub label: &'static str,
+    pub tooltip: &'static str,
+    pub shortcut: Option<KeyboardShortcut>,
+}
+
+impl Action {
+    /// Each menu with its groups of actions.
+    pub const MENUS: [(&str, &[&[Self]]); 5] = [
+        (
+            "File",
+            &[
+                &[Self::NewFlow, Self::Open, Self::OpenTrap, Self::OpenTyped],
+                &[Self::Save, Self::SaveAs],
+                &[Self::CloseTab, Self::Quit],
+            ],
+        ),
+        ("Edit", &[&[Self::Undo, Self::Redo], &[Self::DeleteNode, Self::Tidy], &[Self::FlowSettings]]),
+        ("View", &[&[Self::ZoomToFit, Self::SwitchTheme]]),
+        (
+            "Run",
+            &[
+                &[Self::Run, Self::Pause, Self::Stop],
+                &[Self::Step, Self::Back, Self::NextRecord, Self::PreviousRecord],
+                &[Self::ToggleBreakpoint, Self::PauseOnTrap],
+            ],
+        ),
+        ("Help", &[&[Self::Shortcuts, Self::OpenLog]]),
+    ];
+
+    pub fn all() -> impl Iterator<Item = Self> {
+        Self::MENUS.into_iter().flat_map(|(_, groups)| groups).flat_map(|group| group.iter().copied())
+    }
+
+    pub fn describe(self) -> Description {
+        let key = |modifiers, key| Some(KeyboardShortcut::new(modifiers, key));
+        let (plain, shift, command) = (Modifiers::NONE, Modifiers::SHIFT, Modifiers::COMMAND);
+        let (label, tooltip, shortcut) = match self {
+            Self::NewFlow => ("New flow", "Start with an empty canvas", key(command, Key::N)),
+            Self::Open => ("Open…", "Open a flow, a trap file or a data file", key(command, Key::O)),
+            Self::OpenTrap => {
+                ("Open trap file…", "Browse the failed records in a trap file", key(command | shift, Key::O))
+            }
+            Self::OpenTyped => ("Open by path…", "Type the path of a file to open", key(command, Key::L)),
+            Self::Save => ("Save", "Save the flow", key(command, Key::S)),
+            Self::SaveAs => ("Save as…", "Save the flow under another name", key(command | shift, Key::S)),
+            Self::CloseTab => ("Close", "Close this flow or trap file", key(command, Key::W)),
+            Self::Quit => ("Quit", "Close the window", key(command, Key::Q)),
+            Self::Undo => ("Undo", "Take back the last edit", key(command, Key::Z)),
+            Self::Redo => ("Redo", "Make that edit again", key(command | shift, Key::Z)),
+            Self::DeleteNode => ("Delete node", "Remove the selected node", key(plain, Key::Delete)),
+            Self::Tidy => ("Tidy the layout", "Arrange the nodes in rows", None),
+            Self::FlowSettings => ("Flow settings", "Show the flow's trap and parameters", None),
+            Self::ZoomToFit => ("Zoom to fit", "Bring the whole flow into view", key(command, Key::Num1)),
+            Self::SwitchTheme => ("Switch light and dark", "Change the colours", None),
+            Self::Run => ("Run", "Go on to the next breakpoint, or to the end", key(plain, Key::F5)),
+            Self::Pause => ("Pause", "Pause at the current record", key(plain, Key::F6)),
+            Self::Stop => ("Stop", "End the run, leaving earlier outputs as they were", key(shift, Key::F5)),
+            Self::Back => ("Back", "Go back to the previous input or output", key(shift, Key::F10)),
+            Self::Step => ("Step", "Go on to the next input or output", key(plain, Key::F10)),
+            Self::PreviousRecord => ("Previous record", "Go to where the previous record enters", key(shift, Key::F11)),
+            Self::NextRecord => ("Next record", "Go to where the next record enters", key(plain, Key::F11)),
+            Self::ToggleBreakpoint => ("Toggle breakpoint", "Stop at the selected node's output", key(plain, Key::F9)),
+            Self::PauseOnTrap => ("Pause on trap", "Pause at each record that fails, before it is trapped", None),
+            Self::OpenLog => ("Open log", "Open the details of the last run", None),
+            Self::Shortcuts => ("Mouse and keys", "List what the mouse and the keys do", key(plain, Key::F1)),
+        };
+        Description { label, tooltip, shortcut }
+    }
+}
+
+pub enum Intent {
+    Do(Action),
+    /// Edits with the same key, one after another, are undone together.
+    Edit {
+        key: Option<String>,
+        change: Box<dyn FnOnce(&mut Document)>,
+    },
+    /// A node of this kind, at a place on the canvas or after the selected node.
+    AddNode {
+        kind: String,
+        at: Option<[f32; 2]>,
+    },
+    RenameNode {
+        old: String,
+        new: String,
+    },
+    Select(Option<String>),
+    /// Shows the rows on `id` or `id.port`.
+    Watch(String),
+    Show(Dock),
+    Move(Motion),
+    /// Asks for a file.
+    Pick(Purpose),
+    Picked(Purpose, PathBuf),
+    OpenExample(&'static Example),
+    SwitchTab(usize),
+    /// Closes the current tab although it has unsaved changes.
+    Discard,
+}
+
+#[derive(Default)]
+pub struct Intents(pub Vec<Intent>);
+
+impl Intents {
+    pub fn push(&mut self, intent: Intent) {
+        self.0.push(intent);
+    }
+
+    pub fn act(&mut self, action: Action) {
+        self.push(Intent::Do(action));
+    }
+
+    pub fn edit(&mut self, change: impl FnOnce(&mut Document) + 'static) {
+        self.push(Intent::Edit { key: None, change: Box::new(change) });
+    }
+
+    /// An edit that is one of a series, such as a keystroke or a drag.
+    pub fn keep_editing(&mut self, key: String, change: impl FnOnce(&mut Document) + 'static) {
+        self.push(Intent::Edit { key: Some(key), change: Box::new(change) });
+    }
+}

@@ -1,0 +1,181 @@
+//! Opening, saving and closing, with every read and write on another thread.
+
+use std::path::PathBuf;
+
+use serde_json::json;
+
+use super::{
+    App,
+    action::{Action, Intent},
+    dialogs::{Picked, Purpose},
+    examples::Example,
+    model::{Opened, Workspace, open},
+    view::Prompt,
+};
+use crate::{
+    error::Result,
+    flow::Overrides,
+    format::{identity, with_suffix, write_whole},
+    session::Job,
+};
+
+/// The result of a job, and the tab that it is for.
+pub enum Done {
+    Opened(Opened, Overrides),
+    Picked(u64, Purpose, PathBuf, Picked),
+    Saved(u64, PathBuf, String),
+    Nothing,
+}
+
+/// What goes on once the current tab's unsaved changes are dealt with.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Closing {
+    Tab,
+    Window,
+}
+
+impl App {
+    pub(super) fn spawn(&mut self, work: impl FnOnce() -> Result<Done> + Send + 'static) {
+        self.jobs.push(Some(Job::spawn(&self.services.wake, work)));
+    }
+
+    pub fn open(&mut self, path: PathBuf, overrides: Overrides) {
+        self.spawn(move || open(path).map(|opened| Done::Opened(opened, overrides)));
+    }
+
+    pub(super) fn open_example(&mut self, example: &'static Example) {
+        let home = self.services.examples_folder.clone();
+        self.spawn(move || {
+            example.install(&home).and_then(open).map(|opened| Done::Opened(opened, Overrides::default()))
+        });
+    }
+
+    pub(super) fn add_tab(&mut self, workspace: Workspace) {
+        let is_same = |(_, open): &(u64, Workspace)| open.path().is_some() && open.path() == workspace.path();
+        self.current = match self.tabs.iter().position(is_same) {
+            // A flow may have edits, but a trap file is only worth seeing as it is now.
+            Some(index) if !workspace.is_trap_only => index,
+            found => {
+                found.into_iter().for_each(|index| drop(self.tabs.remove(index)));
+                self.tabs_opened += 1;
+                self.tabs.push((self.tabs_opened, workspace));
+                self.tabs.len() - 1
+            }
+        };
+    }
+
+    pub(super) fn pick(&mut self, purpose: Purpose) {
+        let (tab, picker) = (self.tabs.get(self.current).map_or(0, |(id, _)| *id), self.services.picker.clone());
+        let folder =
+            self.workspace().and_then(|workspace| workspace.path()?.parent()).map(PathBuf::from).unwrap_or_default();
+        let name = match (&purpose, self.workspace().map(|workspace| workspace.editor.document())) {
+            (Purpose::SaveFlow, Some(document)) => document.file_name(),
+            (Purpose::Setting { node, key, is_output: true }, Some(document)) => {
+                let written = document.find(node).and_then(|node| node.settings.get(key)?.as_str()).unwrap_or("result");
+                written.rsplit('/').next().unwrap_or(written).to_owned()
+            }
+            _ => String::new(),
+        };
+        self.spawn(move || {
+            let suggestion = identity(&folder).join(name);
+            let picked = picker(&purpose, suggestion.clone());
+            Ok(Done::Picked(tab, purpose, suggestion, picked))
+        });
+    }
+
+    pub(super) fn use_picked(&mut self, purpose: Purpose, path: PathBuf) {
+        match purpose {
+            Purpose::Open => self.open(path, Overrides::default()),
+            Purpose::OpenTrap => self.add_tab(Workspace::of_trap(path, &self.services)),
+            Purpose::SaveFlow if path.extension().is_none() => self.save_as(with_suffix(&path, ".flow.json"), true),
+            Purpose::SaveFlow => self.save_as(path, false),
+            Purpose::Setting { node, key, .. } => self.intents.edit(move |document| {
+                let written = json!(document.spelling_of(&path));
+                document.find_mut(&node).map(|node| node.settings.insert(key, written));
+            }),
+        }
+    }
+
+    pub(super) fn save(&mut self) {
+        match self.workspace().and_then(Workspace::path) {
+            Some(path) => self.save_as(path.clone(), false),
+            None => self.pick(Purpose::SaveFlow),
+        }
+    }
+
+    /// With `must_be_new`, the name is not the one that the user confirmed, so no file may be replaced.
+    fn save_as(&mut self, path: PathBuf, must_be_new: bool) {
+        let Some((tab, workspace)) = self.tabs.get(self.current) else { return };
+        let (tab, text) = (*tab, workspace.editor.moved_to(path.clone(), &self.services).to_text());
+        self.spawn(move || {
+            if must_be_new && path.exists() {
+                return Err(crate::error::Error::writing(&path, &std::io::ErrorKind::AlreadyExists.into()));
+            }
+            write_whole(&path, text.as_bytes()).map(|()| Done::Saved(tab, path, text))
+        });
+    }
+
+    /// Closes tabs until `closing` is done, or until one has unsaved changes to ask about.
+    pub(super) fn close(&mut self, closing: Closing, discard: bool) {
+        self.closing = Some(closing);
+        if self.workspace().is_some_and(|workspace| !discard && !workspace.editor.is_saved()) {
+            self.prompt = Some(Prompt::Unsaved);
+            return;
+        }
+        if self.current < self.tabs.len() {
+            let (_, mut workspace) = self.tabs.remove(self.current);
+            // A tab's run can clean up in its own time, but not once the process has gone.
+            if closing == Closing::Window {
+                workspace.runner.close();
+            }
+            self.current = self.current.min(self.tabs.len().saturating_sub(1));
+        }
+        match closing {
+            Closing::Window if !self.tabs.is_empty() => self.close(closing, false),
+            Closing::Window => {}
+            Closing::Tab => self.closing = None,
+        }
+    }
+
+    pub(super) fn poll_jobs(&mut self) {
+        let results: Vec<Result<Done>> = self.jobs.iter_mut().filter_map(Job::take).collect();
+        self.jobs.retain(Option::is_some);
+        for result in results {
+            match result {
+                Ok(done) => self.take_in(done),
+                Err(error) => (self.trouble, self.closing) = (Some(error.to_string()), None),
+            }
+        }
+    }
+
+    fn take_in(&mut self, done: Done) {
+        let tab_index = |id: u64| self.tabs.iter().position(|(tab, _)| *tab == id);
+        match done {
+            Done::Opened(Opened::Flow(document), overrides) => {
+                self.add_tab(Workspace::of_flow(*document, overrides, &self.services))
+            }
+            Done::Opened(Opened::Trap(path), _) => self.add_tab(Workspace::of_trap(path, &self.services)),
+            Done::Picked(tab, purpose, suggestion, picked) => {
+                match (tab_index(tab), &purpose) {
+                    (Some(index), _) => self.current = index,
+                    (None, Purpose::Open | Purpose::OpenTrap) => {}
+                    (None, _) => return,
+                }
+                match picked {
+                    Picked::File(path) => self.intents.push(Intent::Picked(purpose, path)),
+                    Picked::NoDialog => self.prompt = Some(Prompt::path(purpose, &suggestion)),
+                    Picked::Cancelled => self.closing = None,
+                }
+            }
+            Done::Saved(tab, path, text) => {
+                if let Some(index) = tab_index(tab) {
+                    self.tabs[index].1.editor.saved_as(path, text, &self.services);
+                }
+                if let Some(closing) = self.closing {
+                    self.intents.act(if closing == Closing::Tab { Action::CloseTab } else { Action::Quit });
+                }
+            }
+            Done::Nothing => {}
+        }
+    }
+}

@@ -1,0 +1,203 @@
+use std::path::PathBuf;
+
+use indexmap::IndexMap;
+
+use super::layout;
+use crate::{
+    app::services::Services,
+    error::Error,
+    flow::{Compiled, Document, Overrides, Problem, compile},
+    node::{Info, MAIN_PORT},
+    session::Job,
+    tuple::Schema,
+};
+
+const UNDO_STEPS: usize = 500;
+
+/// What the canvas needs to draw a node, worked out once for each edit.
+#[derive(Clone)]
+pub struct Outline {
+    /// Absent if its kind is unknown.
+    pub info: Option<Info>,
+    /// Absent until its settings are filled in.
+    pub summary: Option<String>,
+    pub ports: Vec<String>,
+}
+
+/// A flow being edited, with its history and the latest check of it.
+pub struct Editor {
+    document: Document,
+    pub overrides: Overrides,
+    pub outlines: IndexMap<String, Outline>,
+    /// It may be an edit or two behind the document.
+    pub checked: Option<Compiled>,
+    checking: Option<Job<Compiled>>,
+    needs_check: bool,
+    saved_text: String,
+    is_saved: bool,
+    undo: Vec<Document>,
+    redo: Vec<Document>,
+    last_key: Option<String>,
+    last_breakpoint: u32,
+}
+
+impl Editor {
+    pub fn new(mut document: Document, overrides: Overrides, services: &Services) -> Self {
+        if document.positions.is_empty() {
+            document.positions = layout::tidy(&document);
+        }
+        let (outlines, undo, redo, saved_text) = Default::default();
+        let mut editor = Self {
+            document,
+            overrides,
+            outlines,
+            checked: None,
+            checking: None,
+            needs_check: true,
+            saved_text,
+            is_saved: true,
+            undo,
+            redo,
+            last_key: None,
+            last_breakpoint: 0,
+        };
+        editor.refresh(services);
+        editor.mark_saved(editor.document.to_text());
+        editor
+    }
+
+    pub fn document(&self) -> &Document {
+        &self.document
+    }
+
+    pub fn is_saved(&self) -> bool {
+        self.is_saved
+    }
+
+    pub fn is_checking(&self) -> bool {
+        self.needs_check || self.checking.is_some()
+    }
+
+    pub fn can_undo(&self) -> bool {
+        !self.undo.is_empty()
+    }
+
+    pub fn can_redo(&self) -> bool {
+        !self.redo.is_empty()
+    }
+
+    pub fn problems(&self) -> &[Problem] {
+        match &self.checked {
+            // An empty canvas is a start, not a mistake.
+            Some(checked) if !self.document.nodes.is_empty() => &checked.problems,
+            _ => &[],
+        }
+    }
+
+    /// The fields that come into a node, if they are known.
+    pub fn inputs(&self, node: &str) -> &[Schema] {
+        self.checked.as_ref().and_then(|checked| checked.inputs.get(node)).map_or(&[], Vec::as_slice)
+    }
+
+    pub fn edit(&mut self, key: Option<String>, services: &Services, change: impl FnOnce(&mut Document)) {
+        let before = self.document.clone();
+        change(&mut self.document);
+        if self.document == before {
+            return;
+        }
+        if key.is_none() || key != self.last_key {
+            self.undo.drain(..self.undo.len().saturating_sub(UNDO_STEPS));
+            self.undo.push(before);
+        }
+        self.last_key = key;
+        self.redo.clear();
+        self.document.renumber();
+        self.refresh(services);
+    }
+
+    pub fn undo(&mut self, services: &Services) {
+        if let Some(earlier) = self.undo.pop() {
+            self.redo.push(std::mem::replace(&mut self.document, earlier));
+            self.after_travel(services);
+        }
+    }
+
+    pub fn redo(&mut self, services: &Services) {
+        if let Some(later) = self.redo.pop() {
+            self.undo.push(std::mem::replace(&mut self.document, later));
+            self.after_travel(services);
+        }
+    }
+
+    /// The flow as it would be in another file.
+    pub fn moved_to(&self, path: PathBuf, services: &Services) -> Document {
+        let mut document = self.document.clone();
+        document.move_to(path, &services.registry);
+        document
+    }
+
+    /// Notes that `text` is now in the file at `path`. The history moves there too, so that undo keeps its inputs.
+    pub fn saved_as(&mut self, path: PathBuf, text: String, services: &Services) {
+        for document in self.undo.iter_mut().chain(&mut self.redo).chain([&mut self.document]) {
+            if document.path.as_ref() != Some(&path) {
+                document.move_to(path.clone(), &services.registry);
+            }
+        }
+        self.after_travel(services);
+        self.mark_saved(text);
+    }
+
+    /// Takes the result of a check that was made for a run.
+    pub fn accept_check(&mut self, compiled: Compiled) {
+        self.checked = Some(compiled);
+    }
+
+    /// Files may have come or gone.
+    pub fn check_again(&mut self) {
+        self.needs_check = true;
+    }
+
+    pub fn poll(&mut self, services: &Services) -> Option<Error> {
+        let outcome = Job::take(&mut self.checking).map(|result| result.map(|compiled| self.accept_check(compiled)));
+        if self.checking.is_none() && std::mem::take(&mut self.needs_check) {
+            self.checking = Some(self.check(services));
+        }
+        outcome.and_then(Result::err)
+    }
+
+    pub fn check(&self, services: &Services) -> Job<Compiled> {
+        let (document, overrides, registry) =
+            (self.document.clone(), self.overrides.clone(), services.registry.clone());
+        Job::spawn(&services.wake, move || Ok(compile(&document, &overrides, &registry)))
+    }
+
+    fn mark_saved(&mut self, text: String) {
+        self.is_saved = text == self.document.to_text();
+        self.saved_text = text;
+    }
+
+    fn after_travel(&mut self, services: &Services) {
+        self.last_key = None;
+        self.document.renumber();
+        self.refresh(services);
+    }
+
+    fn refresh(&mut self, services: &Services) {
+        for breakpoint in self.document.breakpoints.iter_mut().filter(|breakpoint| breakpoint.id == 0) {
+            self.last_breakpoint += 1;
+            breakpoint.id = self.last_breakpoint;
+        }
+        self.outlines.clear();
+        for node in &self.document.nodes {
+            let kind = services.registry.find(&node.kind).ok();
+            let (summary, ports) = kind.map_or((None, vec![MAIN_PORT.to_owned()]), |kind| kind.outline(&node.settings));
+            self.outlines.insert(node.id.clone(), Outline { info: kind.map(|kind| kind.info), summary, ports });
+            if !self.document.positions.contains_key(&node.id) {
+                let place = layout::place_after(&self.document, node.from.first().map(String::as_str));
+                self.document.positions.insert(node.id.clone(), place);
+            }
+        }
+        self.is_saved = self.saved_text == self.document.to_text();
+        self.needs_check = true;
+    }
+}

@@ -1,0 +1,243 @@
+use std::path::PathBuf;
+
+use super::{Activity, Editor, Runner, layout, new_node::starting_settings, runner::News};
+use crate::{
+    app::{
+        action::{Action, Intent},
+        services::Services,
+        view::ViewState,
+    },
+    debug::{Command, Motion},
+    flow::{Document, Overrides, SavedBreakpoint, split_wire},
+    node::Inputs,
+    session::TrapBrowser,
+};
+
+/// The tabs below the canvas.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Dock {
+    Data,
+    Traps,
+    Problems,
+}
+
+/// The tabs beside the canvas.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Side {
+    Record,
+    Settings,
+}
+
+/// One tab of the window: a flow with its run, or a trap file.
+pub struct Workspace {
+    pub editor: Editor,
+    pub runner: Runner,
+    pub traps: Option<TrapBrowser>,
+    /// It was opened on a trap file, and has no flow to show.
+    pub is_trap_only: bool,
+    pub selected: Option<String>,
+    /// The wire whose rows the Data panel shows: the selected node's `id`, or `id.port`.
+    pub watched: Option<String>,
+    pub dock: Dock,
+    pub side: Side,
+    pub view: ViewState,
+    /// The flow's logic has changed since its run started.
+    pub is_run_outdated: bool,
+    /// The last thing that could not be done.
+    pub trouble: Option<String>,
+}
+
+impl Workspace {
+    pub fn of_flow(document: Document, overrides: Overrides, services: &Services) -> Self {
+        let first = document.nodes.first().map(|node| node.id.clone());
+        Self {
+            editor: Editor::new(document, overrides, services),
+            runner: Runner::default(),
+            traps: None,
+            is_trap_only: false,
+            selected: first.clone(),
+            watched: first,
+            dock: Dock::Data,
+            side: Side::Settings,
+            view: ViewState::default(),
+            is_run_outdated: false,
+            trouble: None,
+        }
+    }
+
+    pub fn of_trap(path: PathBuf, services: &Services) -> Self {
+        let empty = Self::of_flow(Document::default(), Overrides::default(), services);
+        Self { traps: Some(TrapBrowser::of_file(path)), is_trap_only: true, dock: Dock::Traps, ..empty }
+    }
+
+    pub fn path(&self) -> Option<&PathBuf> {
+        if self.is_trap_only {
+            self.traps.as_ref().map(|traps| &traps.path)
+        } else {
+            self.editor.document().path.as_ref()
+        }
+    }
+
+    pub fn title(&self) -> String {
+        self.path()
+            .and_then(|path| path.file_name())
+            .map_or_else(|| self.editor.document().file_name(), |name| name.to_string_lossy().into())
+    }
+
+    /// Whether some background work has yet to show its result.
+    pub fn is_busy(&self) -> bool {
+        self.editor.is_checking() || self.runner.is_waiting() || self.traps.as_ref().is_some_and(TrapBrowser::is_busy)
+    }
+
+    pub fn can(&self, action: Action) -> bool {
+        let activity = self.runner.activity();
+        let at = self.runner.pause().and_then(|pause| pause.at.as_ref());
+        match action {
+            Action::CloseTab => true,
+            _ if self.is_trap_only => false,
+            Action::Undo => self.editor.can_undo(),
+            Action::Redo => self.editor.can_redo(),
+            Action::DeleteNode | Action::ToggleBreakpoint => self.selected.is_some(),
+            Action::Run | Action::Step | Action::NextRecord => {
+                activity != Activity::Running && !self.editor.document().nodes.is_empty()
+            }
+            Action::Pause => activity == Activity::Running,
+            Action::Stop => activity != Activity::Idle,
+            Action::Back => at.is_some(),
+            Action::PreviousRecord => {
+                at.is_some_and(|at| at.record > 1 || self.runner.snapshot.as_ref().is_some_and(|it| it.stage > 0))
+            }
+            Action::OpenLog => self.runner.outcome().is_some_and(|outcome| matches!(outcome.log, Some(Ok(_)))),
+            _ => true,
+        }
+    }
+
+    pub fn poll(&mut self, services: &Services) {
+        if let Some(error) = self.editor.poll(services) {
+            self.trouble = Some(error.to_string());
+        }
+        for news in self.runner.poll(&mut self.editor, self.watched.as_deref(), services) {
+            match news {
+                News::Started(live) => {
+                    (self.traps, self.is_run_outdated) = (Some(TrapBrowser::of_run(live)), false);
+                    self.dock = if self.dock == Dock::Problems { Dock::Data } else { self.dock };
+                }
+                News::Refused => self.dock = Dock::Problems,
+                News::Paused => self.follow_cursor(),
+                News::Ended => {
+                    self.side = Side::Settings;
+                    self.editor.check_again();
+                    if self.runner.outcome().is_some_and(|outcome| outcome.error().is_some()) {
+                        self.dock = Dock::Problems;
+                    }
+                }
+                News::Trouble(why) => self.trouble = Some(why),
+            }
+        }
+        if let Some(traps) = &mut self.traps {
+            if let Some(snapshot) = self.runner.snapshot.as_ref().filter(|_| traps.is_live()) {
+                traps.query.limit = Some(snapshot.counts.trapped() as usize);
+            }
+            // While nobody is looking, the cores are better spent on the run.
+            traps.poll(&services.wake, self.dock == Dock::Traps);
+        }
+    }
+
+    pub fn apply(&mut self, intent: Intent, services: &Services) {
+        self.trouble = None;
+        let logic = |document: &Document| {
+            document.nodes.iter().map(|node| (node.from.clone(), node.settings.clone())).collect::<Vec<_>>()
+        };
+        let before = matches!(intent, Intent::Edit { .. } | Intent::AddNode { .. } | Intent::Do(_))
+            .then(|| logic(self.editor.document()));
+        match intent {
+            Intent::Do(action) if self.can(action) => self.act(action, services),
+            Intent::Edit { key, change } => self.editor.edit(key, services, change),
+            Intent::AddNode { kind, at } => self.add_node(&kind, at, services),
+            Intent::RenameNode { old, new } => {
+                self.editor.edit(None, services, |document| drop(document.rename_node(&old, &new)));
+                self.select(self.selected.clone().map(|id| if id == old { new } else { id }));
+            }
+            Intent::Select(node) => {
+                self.select(node);
+                self.side = Side::Settings;
+            }
+            Intent::Watch(wire) => {
+                self.select(Some(split_wire(&wire).0.to_owned()));
+                (self.watched, self.dock) = (Some(wire), Dock::Data);
+            }
+            Intent::Show(dock) => self.dock = dock,
+            Intent::Move(motion) => self.runner.go(motion, &self.editor, services),
+            _ => {}
+        }
+        self.is_run_outdated |= before.is_some_and(|before| before != logic(self.editor.document()));
+        if self.selected.as_ref().is_some_and(|id| self.editor.document().find(id).is_none()) {
+            self.select(None);
+        }
+    }
+
+    fn act(&mut self, action: Action, services: &Services) {
+        let selected = self.selected.clone().unwrap_or_default();
+        let mut go = |motion| self.runner.go(motion, &self.editor, services);
+        match action {
+            Action::Run => go(Motion::Run),
+            Action::Step => go(Motion::Step),
+            Action::Back => go(Motion::Back),
+            Action::NextRecord => go(Motion::StepRecord),
+            Action::PreviousRecord => go(Motion::BackRecord),
+            Action::Pause => self.runner.interrupt(Command::Pause),
+            Action::Stop => self.runner.interrupt(Command::Stop),
+            Action::PauseOnTrap => self.runner.pauses_on_trap ^= true,
+            Action::Undo => self.editor.undo(services),
+            Action::Redo => self.editor.redo(services),
+            Action::DeleteNode => self.editor.edit(None, services, |document| document.remove_node(&selected)),
+            Action::Tidy => {
+                self.editor.edit(None, services, |document| document.positions = layout::tidy(document));
+                self.view.canvas.fit();
+            }
+            Action::ZoomToFit => self.view.canvas.fit(),
+            Action::FlowSettings => self.apply(Intent::Select(None), services),
+            Action::ToggleBreakpoint => {
+                let has_output = self.editor.outlines.get(&selected).is_some_and(|outline| !outline.ports.is_empty());
+                let wanted = SavedBreakpoint::new(&selected, if has_output { "out" } else { "any" }, None);
+                self.editor.edit(None, services, |document| document.toggle_breakpoint(wanted));
+            }
+            _ => {}
+        }
+    }
+
+    fn select(&mut self, node: Option<String>) {
+        if node != self.selected {
+            (self.watched, self.selected) = (node.clone(), node);
+        }
+    }
+
+    fn follow_cursor(&mut self) {
+        if let Some(at) = self.runner.pause().and_then(|pause| pause.at.as_ref()) {
+            let node = Some(at.node.clone()).filter(|id| self.editor.document().find(id).is_some());
+            self.view.canvas.reveal(&at.node);
+            self.select(node);
+        }
+        self.side = Side::Record;
+    }
+
+    /// A node that is clicked in the palette is wired to the selected one. A dragged one is left for the user to wire.
+    fn add_node(&mut self, kind: &str, at: Option<[f32; 2]>, services: &Services) {
+        let Ok(kind) = services.registry.find(kind) else { return };
+        let has_output = |id: &String| self.editor.outlines.get(id).is_some_and(|outline| !outline.ports.is_empty());
+        let after =
+            self.selected.clone().filter(|id| at.is_none() && kind.info.inputs != Inputs::None && has_output(id));
+        let fields = after.as_ref().and_then(|id| self.editor.checked.as_ref()?.outputs.get(id)?.first());
+        let (settings, mut added) = (starting_settings(kind, fields), String::new());
+        self.editor.edit(None, services, |document| {
+            let place = at.unwrap_or_else(|| layout::place_after(document, after.as_deref()));
+            added = document.add_node(kind.info.name, settings);
+            document.positions.insert(added.clone(), place);
+            if let (Some(node), Some(after)) = (document.nodes.last_mut(), after) {
+                node.from.push(after);
+            }
+        });
+        self.view.canvas.reveal(&added);
+        self.apply(Intent::Select(Some(added)), services);
+    }
+}

@@ -1,0 +1,115 @@
+use eframe::egui::{
+    Align, Color32, Id, Pos2, Rect, Response, Sense, Stroke, Ui, accesskit::Role, epaint::CubicBezierShape, pos2, vec2,
+};
+
+use super::{node::pill, scene::Scene};
+use crate::{
+    app::{
+        action::{Intent, Intents},
+        look::Colors,
+        view::breakpoint_form::BreakpointForm,
+        widgets::named,
+    },
+    error::words::grouped,
+    flow::{SavedBreakpoint, split_wire},
+    node::MAIN_PORT,
+};
+
+/// How close to a wire the pointer has to be.
+const REACH: f32 = 6.0;
+
+/// Draws every wire with its count. True if the pointer is on one.
+pub fn show_all(
+    ui: &mut Ui,
+    scene: &Scene,
+    background: &Response,
+    intents: &mut Intents,
+    form: &mut Option<BreakpointForm>,
+) -> bool {
+    let colors = Colors::of(ui);
+    let mut pointer = background.hover_pos().filter(|_| background.hovered() && !background.dragged());
+    let mut was_pointed_at = false;
+    for (node, (inlet, wire)) in
+        scene.nodes.iter().flat_map(|node| node.entry.from.iter().enumerate().map(move |input| (node, input)))
+    {
+        let Some(start) = scene.wire_start(wire) else { continue };
+        let (id, end) = (&node.entry.id, node.inlet(inlet));
+        if !ui.is_rect_visible(Rect::from_two_pos(start, end).expand(60.0)) {
+            continue;
+        }
+        let (points, middle) = route(start, end, scene.camera.zoom);
+        let pointed =
+            pointer.take_if(|pointer| points.windows(2).any(|pair| distance(*pointer, pair[0], pair[1]) < REACH));
+        let is_travelled = scene
+            .cursor
+            .is_some_and(|at| at.path.windows(2).any(|pair| pair[0] == split_wire(wire).0 && pair[1] == *id));
+        let color = if is_travelled { colors.cursor } else { colors.wire };
+        ui.painter().line(
+            points,
+            Stroke::new(2.0 * scene.camera.zoom.max(0.6), if pointed.is_some() { colors.text } else { color }),
+        );
+        if let Some(label) = label(scene, wire).filter(|_| scene.camera.zoom >= 0.45) {
+            let area = pill(
+                ui,
+                scene,
+                &label,
+                (middle, Align::Center),
+                (colors.panel, color, colors.text.lerp_to_gamma(colors.dim, 0.3)),
+            );
+            let count = ui.interact(area, Id::unique(("count", id, inlet, node.entry.declared)), Sense::click());
+            named(&count, Role::Button, &format!("{wire} to {id}: {label}"));
+            if count.on_hover_text("Show these rows").clicked() {
+                intents.push(Intent::Watch(wire.clone()));
+            }
+        }
+        let Some(pointer) = pointed else { continue };
+        was_pointed_at = true;
+        let place = SavedBreakpoint::new(id, wire, None);
+        if background.secondary_clicked() {
+            let known = scene.workspace.editor.document().breakpoints.iter().find(|known| known.is_at(&place));
+            *form = Some(BreakpointForm::new(known.cloned().unwrap_or(place), pointer));
+        } else if background.clicked() {
+            intents.edit(move |document| document.toggle_breakpoint(place));
+        }
+    }
+    was_pointed_at
+}
+
+/// A wire that is being dragged.
+pub fn paint_loose(ui: &Ui, scene: &Scene, start: Pos2, end: Pos2) {
+    ui.painter().line(route(start, end, scene.camera.zoom).0, Stroke::new(2.0, Colors::of(ui).accent));
+}
+
+fn label(scene: &Scene, wire: &str) -> Option<String> {
+    let is_over = scene.workspace.runner.outcome().is_some();
+    let count = scene.snapshot.and_then(|snapshot| snapshot.wire(wire));
+    let count =
+        count.map(|(rows, is_waiting)| if is_waiting && !is_over { "waiting".to_owned() } else { grouped(rows) });
+    match (split_wire(wire).1, count) {
+        (MAIN_PORT, count) => count,
+        (port, Some(count)) => Some(format!("{port} {count}")),
+        (port, None) => Some(port.to_owned()),
+    }
+}
+
+/// A wire's points, and where its count goes. One that leads back to the left runs along a lane between the rows.
+fn route(start: Pos2, end: Pos2, zoom: f32) -> (Vec<Pos2>, Pos2) {
+    let curve = |points| {
+        CubicBezierShape::from_points_stroke(points, false, Color32::TRANSPARENT, Stroke::NONE).flatten(Some(0.1))
+    };
+    if end.x - start.x > 24.0 * zoom {
+        let pull = vec2((end.x - start.x) / 2.0, 0.0);
+        return (curve([start, start + pull, end - pull, end]), start.lerp(end, 0.5));
+    }
+    let is_level = (end.y - start.y).abs() < 80.0 * zoom;
+    let lane = if is_level { start.y.max(end.y) + 56.0 * zoom } else { (start.y + end.y) / 2.0 };
+    let (turn, entry, exit) = (vec2(36.0 * zoom, 0.0), pos2(start.x, lane), pos2(end.x, lane));
+    let mut points = curve([start, start + turn, entry + turn, entry]);
+    points.extend(curve([exit, exit - turn, end - turn, end]));
+    (points, entry.lerp(exit, 0.5))
+}
+
+fn distance(point: Pos2, from: Pos2, to: Pos2) -> f32 {
+    let along = ((point - from).dot(to - from) / (to - from).length_sq().max(f32::EPSILON)).clamp(0.0, 1.0);
+    point.distance(from.lerp(to, along))
+}

@@ -1,0 +1,98 @@
+//! The latest rows of the selected node.
+
+use eframe::egui::{Align, Id, Ui};
+
+use crate::{
+    app::{
+        action::{Intent, Intents},
+        look::{Colors, font},
+        model::Workspace,
+        widgets::{Button, Line, Table, cell, dim, empty_state},
+    },
+    debug::Sample,
+    error::words::{counted, grouped},
+    flow::{join_wire, split_wire},
+};
+
+const CHARACTER_WIDTH: f32 = 7.25;
+
+fn sample(workspace: &Workspace) -> Option<&Sample> {
+    workspace
+        .runner
+        .snapshot
+        .as_ref()?
+        .sample
+        .as_ref()
+        .filter(|sample| Some(&sample.wire) == workspace.watched.as_ref())
+}
+
+pub fn controls(ui: &mut Ui, workspace: &Workspace, intents: &mut Intents) {
+    let Some((node, watched_port)) = workspace.watched.as_deref().map(split_wire) else { return };
+    let ports = workspace.editor.outlines.get(node).map_or(&[][..], |outline| &outline.ports);
+    for port in ports.iter().rev().filter(|_| ports.len() > 1) {
+        if ui.add(if port == watched_port { Button::new(port) } else { Button::new(port).quiet() }).clicked() {
+            intents.push(Intent::Watch(join_wire(node, port)));
+        }
+    }
+    if let Some(sample) = sample(workspace) {
+        let (total, direction) = (counted(sample.total, "row"), if ports.is_empty() { "into" } else { "from" });
+        let part = if (sample.rows.len() as u64) < sample.total {
+            format!("The latest {} of ", sample.rows.len())
+        } else {
+            String::new()
+        };
+        ui.label(dim(ui, &format!("{part}{total} {direction} {}", sample.wire)));
+    }
+}
+
+pub fn show(ui: &mut Ui, workspace: &mut Workspace) {
+    let mut state = std::mem::take(&mut workspace.view.data_table);
+    match (sample(workspace), &workspace.watched) {
+        (Some(sample), _) if !sample.rows.is_empty() => {
+            let colors = Colors::of(ui);
+            let first = sample.total + 1 - sample.rows.len() as u64;
+            let table = Table {
+                id: Id::unique(("data", &sample.wire, sample.schema.names().collect::<Vec<_>>())),
+                columns: columns(sample, colors),
+                rows: sample.rows.len(),
+                follows_end: true,
+                is_selected: &|_| false,
+                row_name: &|row| {
+                    format!(
+                        "Row {}: {}",
+                        first + row as u64,
+                        sample.rows[row].iter().take(12).map(ToString::to_string).collect::<Vec<_>>().join(", ")
+                    )
+                },
+            };
+            table.show(ui, &mut state, |ui, row, column| match column {
+                0 => Line::new().add(&grouped(first + row as u64), font::mono(), colors.dim),
+                _ => cell(ui, sample.rows[row][column - 1].to_text().as_deref()),
+            });
+        }
+        (Some(sample), _) => {
+            empty_state(ui, &format!("No rows from {} so far", sample.wire), "They appear here as they pass.")
+        }
+        (None, None) => empty_state(ui, "No node is selected", "Select a node to see the rows that it gives."),
+        (None, Some(_)) if workspace.runner.snapshot.as_ref().is_some_and(|snapshot| snapshot.sample.is_some()) => {}
+        (None, Some(_)) => empty_state(ui, "No rows yet", "Run the flow, or step into it, to see this node's rows."),
+    }
+    workspace.view.data_table = state;
+}
+
+fn columns(sample: &Sample, colors: &Colors) -> Vec<(Line, f32, Align)> {
+    let fields = sample.schema.iter().enumerate().map(|(index, field)| {
+        let ty = field.ty.to_string();
+        let longest =
+            sample.rows.iter().rev().take(50).map(|row| row[index].to_string().chars().count()).max().unwrap_or(0);
+        let limit = if sample.schema.len() == 1 { 400 } else { 44 };
+        let width = (longest + 1).min(limit).max(field.name.len() + ty.len() + 1) as f32 * CHARACTER_WIDTH + 22.0;
+        let heading = Line::new().add(&field.name, font::caption(), colors.text).gap(6.0).add(
+            &ty,
+            font::small_mono(),
+            colors.dim,
+        );
+        (heading, width, if field.ty.is_number() { Align::Max } else { Align::Min })
+    });
+    [(Line::new().add("Row", font::caption(), colors.dim), 92.0, Align::Max)].into_iter().chain(fields).collect()
+}

@@ -1,0 +1,38 @@
+//! Everything below the canvas.
+
+use eframe::egui::Ui;
+
+use super::{data, problems, timeline, traps};
+use crate::{
+    app::{
+        action::{Intent, Intents},
+        model::{Dock, Workspace},
+        widgets::{from_right, tab, tab_bar},
+    },
+    error::words::grouped,
+};
+
+pub fn show(ui: &mut Ui, workspace: &mut Workspace, intents: &mut Intents) {
+    ui.take_available_space();
+    ui.spacing_mut().item_spacing.y = 0.0;
+    timeline::show(ui, workspace);
+    let trapped = workspace.runner.snapshot.as_ref().map_or(0, |snapshot| snapshot.counts.trapped());
+    tab_bar(ui, |ui| {
+        for (dock, count) in [(Dock::Data, 0), (Dock::Traps, trapped), (Dock::Problems, problems::count(workspace))] {
+            if tab(ui, &format!("{dock:?}"), (count > 0).then(|| grouped(count)), workspace.dock == dock).clicked() {
+                intents.push(Intent::Show(dock));
+            }
+        }
+        from_right(ui, |ui| match workspace.dock {
+            Dock::Data => data::controls(ui, workspace, intents),
+            Dock::Traps => traps::controls(ui, intents),
+            Dock::Problems => problems::controls(ui, workspace, intents),
+        });
+    });
+    ui.spacing_mut().item_spacing.y = 6.0;
+    match workspace.dock {
+        Dock::Data => data::show(ui, workspace),
+        Dock::Traps => traps::show(ui, workspace, intents),
+        Dock::Problems => problems::show(ui, workspace, intents),
+    }
+}

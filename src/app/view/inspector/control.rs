@@ -1,0 +1,189 @@
+//! One widget for each type of setting.
+
+use eframe::egui::{ComboBox, Margin, Popup, ScrollArea, TextEdit, Ui, vec2};
+use serde_json::{Value, json};
+
+use crate::{
+    app::{
+        look::{CONTROL_HEIGHT, Colors, font, icon},
+        widgets::{Button, Line, from_right, text_input},
+    },
+    node::settings::Control,
+    time::DEFAULT_FORMAT,
+    tuple::{Schema, Type},
+};
+
+const TIME_FORMATS: [&str; 9] = [
+    "iso8601",
+    "dd/MMM/yyyy:HH:mm:ss Z",
+    "yyyy-MM-dd HH:mm:ss",
+    DEFAULT_FORMAT,
+    "MMM d HH:mm:ss",
+    "dd/MM/yyyy",
+    "MM/dd/yyyy",
+    "epoch_s",
+    "epoch_ms",
+];
+const ENCODINGS: [&str; 7] = ["utf-8", "windows-1252", "iso-8859-15", "utf-16le", "utf-16be", "shift_jis", "gb18030"];
+const ZONES: [&str; 6] =
+    ["UTC", "America/New_York", "America/Los_Angeles", "Europe/London", "Europe/Berlin", "Asia/Kolkata"];
+
+pub struct Form<'a> {
+    /// The fields on each of the node's inputs.
+    pub fields: &'a [Schema],
+    pub is_optional: bool,
+    /// Set when the user asks for a file dialog.
+    pub wants_file: bool,
+}
+
+impl Form<'_> {
+    /// Shows the control for a value. True if the user changed it.
+    pub fn edit(&mut self, ui: &mut Ui, control: &Control, value: &mut Value, name: &str) -> bool {
+        let plain = |options: &[&str]| options.iter().map(|option| ((*option).to_owned(), String::new())).collect();
+        match control {
+            Control::Flag => {
+                let mut is_on = value.as_bool().unwrap_or(false);
+                let changed = ui.checkbox(&mut is_on, name).changed();
+                *value = json!(is_on);
+                changed
+            }
+            Control::List(item) => self.list(ui, item, value, name),
+            Control::Pairs(key, item) => self.pairs(ui, key, item, value, name),
+            Control::Choice(choices) => choice(ui, value, name, choices),
+            Control::Count | Control::Number => number(ui, value, name),
+            Control::Expr | Control::Regex => as_text(value, |text| wrapping(ui, text, &control.expects(), name)),
+            Control::Text | Control::NewField => as_text(value, |text| line(ui, text, self.hint(control), name)),
+            Control::InPath | Control::OutPath => row(ui, |ui| {
+                self.wants_file |=
+                    ui.add(Button::symbol(icon::FOLDER, &format!("Browse for {}", name.to_lowercase()))).clicked();
+                as_text(value, |text| line(ui, text, "type a path, or browse", name))
+            }),
+            Control::Field => {
+                let fields = self.fields.iter().take(1).flat_map(|schema| schema.iter());
+                self.offering(
+                    ui,
+                    control,
+                    value,
+                    name,
+                    fields.map(|field| (field.name.clone(), field.ty.to_string())).collect(),
+                )
+            }
+            Control::Type => {
+                self.offering(ui, control, value, name, Type::COMMON.map(|ty| (ty.to_string(), String::new())).into())
+            }
+            Control::TimeFormat => self.offering(ui, control, value, name, plain(&TIME_FORMATS)),
+            Control::Zone => self.offering(ui, control, value, name, plain(&ZONES)),
+            Control::Encoding => self.offering(ui, control, value, name, plain(&ENCODINGS)),
+            Control::Mark => self.offering(ui, control, value, name, plain(&[",", ";", "\\t", "|"])),
+        }
+    }
+
+    fn hint(&self, control: &Control) -> &'static str {
+        match control {
+            _ if self.is_optional => "not set",
+            Control::Field => "field",
+            Control::NewField => "name",
+            Control::Type => "type",
+            _ => "",
+        }
+    }
+
+    /// Text that can be typed, or picked from a list. Each option has a note beside it.
+    fn offering(
+        &self,
+        ui: &mut Ui,
+        control: &Control,
+        value: &mut Value,
+        name: &str,
+        options: Vec<(String, String)>,
+    ) -> bool {
+        let colors = Colors::of(ui);
+        let whole = ui.available_rect_before_wrap();
+        row(ui, |ui| {
+            let label = format!("Choose {}", name.to_lowercase());
+            let button = ui.add_enabled(!options.is_empty(), Button::symbol(icon::DOWN, &label));
+            let mut changed = as_text(value, |text| line(ui, text, self.hint(control), name));
+            let anchor = button.rect.with_min_x(whole.left());
+            Popup::menu(&button).anchor(anchor).width(anchor.width().max(180.0)).show(|ui| {
+                ui.set_min_width(anchor.width().max(180.0) - 14.0);
+                ui.spacing_mut().button_padding = vec2(8.0, 4.0);
+                ui.spacing_mut().item_spacing.y = 1.0;
+                ScrollArea::vertical().max_height(300.0).show(ui, |ui| {
+                    for (option, note) in &options {
+                        let entry = eframe::egui::Button::new(Line::new().add(option, font::mono(), colors.text));
+                        let entry = entry.right_text(Line::new().add(note, font::small_mono(), colors.dim));
+                        if ui.add(entry).accessible_name(format!("Use {option}")).clicked() {
+                            (*value, changed) = (json!(option), true);
+                        }
+                    }
+                });
+            });
+            changed
+        })
+    }
+}
+
+/// A row that is filled from the right, so that the last control added takes the room that is left.
+pub fn row<T>(ui: &mut Ui, add_contents: impl FnOnce(&mut Ui) -> T) -> T {
+    let filling = |ui: &mut Ui| {
+        ui.spacing_mut().item_spacing.x = 2.0;
+        from_right(ui, add_contents)
+    };
+    ui.allocate_ui(vec2(ui.available_width(), CONTROL_HEIGHT), filling).inner
+}
+
+fn as_text(value: &mut Value, edit: impl FnOnce(&mut String) -> bool) -> bool {
+    let mut text = match &*value {
+        Value::Null => String::new(),
+        Value::String(text) => text.clone(),
+        other => other.to_string(),
+    };
+    let changed = edit(&mut text);
+    if changed {
+        *value = json!(text);
+    }
+    changed
+}
+
+fn line(ui: &mut Ui, text: &mut String, hint: &str, name: &str) -> bool {
+    ui.add(text_input(text, hint).font(font::mono()).desired_width(f32::INFINITY)).accessible_name(name).changed()
+}
+
+/// One line of code, which wraps so that all of it shows.
+fn wrapping(ui: &mut Ui, text: &mut String, hint: &str, name: &str) -> bool {
+    let input =
+        TextEdit::multiline(text).font(font::mono()).hint_text(hint.to_owned()).desired_rows(1).return_key(None);
+    ui.add(input.margin(Margin::symmetric(8, 6)).desired_width(f32::INFINITY)).accessible_name(name).changed()
+}
+
+/// What is typed stays text until it is a number, so that the check can say what is wrong with it.
+fn number(ui: &mut Ui, value: &mut Value, name: &str) -> bool {
+    let changed = as_text(value, |text| line(ui, text, "not set", name));
+    if let Some(number) = value
+        .as_str()
+        .and_then(|text| text.parse::<serde_json::Number>().ok().filter(|number| number.to_string() == text))
+    {
+        *value = Value::Number(number);
+    }
+    changed
+}
+
+fn choice(ui: &mut Ui, value: &mut Value, name: &str, choices: &[String]) -> bool {
+    let mut changed = false;
+    let combo = ComboBox::from_id_salt(name)
+        .selected_text(value.as_str().unwrap_or_default().to_owned())
+        .width(ui.available_width());
+    let shown = combo.show_ui(ui, |ui| {
+        for choice in choices {
+            if ui
+                .add(eframe::egui::Button::selectable(value == choice, choice))
+                .accessible_name(format!("Use {choice}"))
+                .clicked()
+            {
+                (*value, changed) = (json!(choice), true);
+            }
+        }
+    });
+    shown.response.accessible_name(name);
+    changed
+}

@@ -1,0 +1,72 @@
+//! The panel beside the canvas: the paused record, or the selected node's settings.
+
+mod control;
+mod flow_settings;
+mod lists;
+mod node_settings;
+mod record;
+mod trap_settings;
+
+use eframe::egui::{ScrollArea, Ui};
+
+use crate::{
+    app::{
+        action::Intents,
+        look::{Colors, font},
+        model::{Side, Workspace},
+        widgets::{Line, one_line, padded, tab, tab_bar},
+    },
+    flow::Problem,
+    node::Registry,
+};
+
+pub fn show(ui: &mut Ui, workspace: &mut Workspace, registry: &Registry, intents: &mut Intents) {
+    ui.spacing_mut().item_spacing.y = 0.0;
+    tab_bar(ui, |ui| {
+        for side in [Side::Record, Side::Settings] {
+            if tab(ui, &format!("{side:?}"), None, workspace.side == side).clicked() {
+                workspace.side = side;
+            }
+        }
+    });
+    let node = workspace.selected.as_ref().and_then(|id| workspace.editor.document().find(id));
+    let page = (workspace.side == Side::Settings).then_some(&workspace.selected);
+    ScrollArea::vertical().id_salt(page).auto_shrink(false).show(ui, |ui| {
+        padded(ui, |ui| {
+            ui.spacing_mut().item_spacing.y = 5.0;
+            match (workspace.side, node) {
+                (Side::Record, _) => record::show(ui, workspace.runner.pause(), intents),
+                (Side::Settings, Some(node)) => node_settings::show(ui, node, &workspace.editor, registry, intents),
+                (Side::Settings, None) => flow_settings::show(ui, &workspace.editor, intents),
+            }
+        });
+    });
+}
+
+/// What is wrong, under the control where it can be put right.
+fn show_problems<'a>(ui: &mut Ui, problems: impl IntoIterator<Item = &'a Problem>) {
+    for problem in problems {
+        complain(ui, &problem.error.message);
+    }
+}
+
+fn complain(ui: &mut Ui, message: &str) {
+    ui.label(Line::new().add(&capitalized(&one_line(message)), font::small(), Colors::of(ui).failure_text));
+}
+
+fn explain(ui: &mut Ui, help: &str) {
+    let colors = Colors::of(ui);
+    let pieces = help.split('`').enumerate();
+    ui.label(pieces.fold(Line::new(), |line, (index, piece)| {
+        line.add(piece, if index % 2 == 0 { font::small() } else { font::small_mono() }, colors.dim)
+    }));
+}
+
+fn capitalized(text: &str) -> String {
+    let (first, rest) = text.split_at(text.ceil_char_boundary(1));
+    if text.split(' ').next().is_some_and(|word| word.contains(['/', '.'])) {
+        text.to_owned()
+    } else {
+        first.to_uppercase() + rest
+    }
+}

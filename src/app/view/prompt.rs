@@ -1,0 +1,119 @@
+//! The few questions that need an answer before anything else.
+
+use std::path::Path;
+
+use eframe::egui::{Context, Frame, Grid, Id, Key, Margin, Modal, Ui};
+
+use crate::app::{
+    App,
+    action::{Action, Intent, Intents},
+    dialogs::Purpose,
+    look::{Colors, font},
+    widgets::{Button, Line, dim, from_right, text_input},
+};
+
+pub enum Prompt {
+    Path { purpose: Purpose, typed: String },
+    Unsaved,
+    Shortcuts,
+}
+
+impl Prompt {
+    pub fn path(purpose: Purpose, suggestion: &Path) -> Self {
+        Self::Path { purpose, typed: suggestion.to_string_lossy().into_owned() }
+    }
+}
+
+const GESTURES: [(&str, &str); 6] = [
+    ("Add a node", "Click it in the palette, or drag it out"),
+    ("Wire two nodes", "Drag from an output to the next node"),
+    ("Set or toggle a breakpoint", "Click a port or a wire"),
+    ("Give it a condition", "Right-click the port"),
+    ("Remove a wire", "Drag it off its input"),
+    ("Pan and zoom", "Drag the canvas; Ctrl and the wheel"),
+];
+
+pub fn show(ctx: &Context, app: &mut App) {
+    let title = app.workspace().map(|workspace| workspace.title()).unwrap_or_default();
+    let Some(prompt) = &mut app.prompt else { return };
+    let frame = Frame::popup(&ctx.global_style()).inner_margin(Margin::same(20));
+    let modal = Modal::new(Id::unique("prompt")).frame(frame).show(ctx, |ui| {
+        ui.set_width(480.0);
+        ui.spacing_mut().item_spacing.y = 10.0;
+        match prompt {
+            Prompt::Path { purpose, typed } => ask_path(ui, purpose, typed, &mut app.intents),
+            Prompt::Unsaved => ask_to_save(ui, &title, &mut app.intents),
+            Prompt::Shortcuts => list_shortcuts(ui),
+        }
+    });
+    match modal.inner {
+        Some(true) => app.prompt = None,
+        answer if answer.is_some() || modal.should_close() => (app.prompt, app.closing) = (None, None),
+        _ => {}
+    }
+}
+
+fn heading(ui: &mut Ui, text: &str) {
+    ui.label(Line::new().add(text, font::title(), Colors::of(ui).text));
+}
+
+/// The row of buttons. Gives the one that was clicked, or `Some(None)` for Cancel.
+fn buttons(ui: &mut Ui, labels: &[&str]) -> Option<Option<usize>> {
+    let row = |ui: &mut Ui| {
+        let mut clicked = None;
+        for (index, label) in labels.iter().enumerate() {
+            let button = if index == 0 { Button::new(label).primary() } else { Button::new(label) };
+            clicked = clicked.or(ui.add(button).clicked().then_some(Some(index)));
+        }
+        clicked.or(ui.add(Button::new("Cancel")).clicked().then_some(None))
+    };
+    ui.horizontal(|ui| from_right(ui, row)).inner
+}
+
+// Each of these gives true once it is answered, and false if it is cancelled.
+
+fn ask_path(ui: &mut Ui, purpose: &Purpose, typed: &mut String, intents: &mut Intents) -> Option<bool> {
+    heading(ui, purpose.title());
+    let input = ui
+        .add(text_input(typed, "/path/to/file").font(font::mono()).desired_width(f32::INFINITY))
+        .accessible_name("Path");
+    let entered = input.lost_focus() && ui.input(|input| input.key_pressed(Key::Enter));
+    if ui.memory(|memory| memory.focused().is_none()) {
+        input.request_focus();
+    }
+    if purpose.is_saving() {
+        ui.label(dim(ui, "A file with this name will be replaced."));
+    }
+    let answer =
+        buttons(ui, &[if purpose.is_saving() { "Save here" } else { "Choose" }]).or(entered.then_some(Some(0)))?;
+    let accepted = answer.is_some() && !typed.trim().is_empty();
+    if accepted {
+        intents.push(Intent::Picked(purpose.clone(), std::path::absolute(typed.trim()).unwrap_or_default()));
+    }
+    Some(accepted)
+}
+
+fn ask_to_save(ui: &mut Ui, title: &str, intents: &mut Intents) -> Option<bool> {
+    heading(ui, &format!("Save the changes to {title}?"));
+    ui.label(dim(ui, "They are lost if you close it without saving."));
+    let answer = buttons(ui, &["Save", "Don't save"])?;
+    intents.0.extend(answer.map(|index| if index == 0 { Intent::Do(Action::Save) } else { Intent::Discard }));
+    Some(answer.is_some())
+}
+
+fn list_shortcuts(ui: &mut Ui) -> Option<bool> {
+    heading(ui, Action::Shortcuts.describe().label);
+    let keys =
+        Action::all().map(Action::describe).filter_map(|it| Some((it.label, ui.ctx().format_shortcut(&it.shortcut?))));
+    let rows: Vec<_> = GESTURES.into_iter().map(|(what, how)| (what, how.to_owned())).chain(keys).collect();
+    eframe::egui::ScrollArea::vertical().max_height(440.0).auto_shrink([false, true]).show(ui, |ui| {
+        Grid::new("shortcuts").spacing([28.0, 4.0]).show(ui, |ui| {
+            for (what, how) in rows {
+                ui.label(what);
+                ui.label(dim(ui, &how));
+                ui.end_row();
+            }
+        })
+    });
+    ui.horizontal(|ui| from_right(ui, |ui| ui.add(Button::new("Done").primary()).clicked().then_some(true))).inner
+}
