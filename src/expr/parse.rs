@@ -55,6 +55,8 @@ pub(super) fn parse(text: &str) -> Result<Expr> {
             Token::Word(word) if !after_cast && PLAIN_WORDS.contains(&word.keyword) => {
                 word.keyword = Keyword::NoKeyword
             }
+            // In a call, DuckDB's dialect would take `a = 1` for a named argument.
+            Token::Eq => token.token = Token::DoubleEq,
             _ => {}
         }
         after_cast = matches!(
@@ -83,6 +85,7 @@ fn reworded(message: &str) -> String {
     message
         .replace("Expected: ", "expected ")
         .replace("found: EOF", "found the end")
+        .replace("found: ==", "found =")
         .replace("found: ", "found ")
         .replace("at Line: 1, Column: ", "at column ")
 }

@@ -24,11 +24,13 @@ pub struct Reading<'a> {
     pub offset: Option<i32>,
     values: [Option<i32>; PARTS],
     spans: [Range<u32>; PARTS],
+    /// Held back until the rest has been read: a text in another format is better told so.
+    out_of_range: Option<Failure>,
 }
 
 impl<'a> Reading<'a> {
     pub fn new(text: &'a str) -> Self {
-        Self { text, end: 0, offset: None, values: [None; PARTS], spans: Default::default() }
+        Self { text, end: 0, offset: None, values: [None; PARTS], spans: Default::default(), out_of_range: None }
     }
 
     pub fn by_pattern(text: &'a str, pattern: &Pattern, zone: &Zone) -> Result<Self, Failure> {
@@ -70,6 +72,9 @@ impl<'a> Reading<'a> {
 
     /// The local time in microseconds. A missing year is the latest that is not after `latest`.
     pub fn local(&self, latest: Option<i64>) -> Result<i64, Failure> {
+        if let Some(failure) = &self.out_of_range {
+            return Err(failure.clone());
+        }
         let part = |part| i64::from(self.get(part).unwrap_or(0));
         let clock = (part(Part::Hour) * 3600 + part(Part::Minute) * 60 + part(Part::Second)) * MICROS_PER_SECOND;
         let time = clock + part(Part::Micros);
@@ -166,7 +171,8 @@ impl<'a> Reading<'a> {
         };
         if !range.contains(&value) {
             let written = &self.text[start..self.end.min(start + 20)];
-            return Err(impossible(format!("There is no {noun} {written}")).at(start..self.end));
+            self.out_of_range.get_or_insert(impossible(format!("There is no {noun} {written}")).at(start..self.end));
+            return Ok(());
         }
         let value = match letter {
             'k' => value % 24,

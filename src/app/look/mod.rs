@@ -43,7 +43,7 @@ fn apply(style: &mut Style, colors: &Colors) {
     (visuals.extreme_bg_color, visuals.faint_bg_color) = (colors.well, colors.hover);
     (visuals.hyperlink_color, visuals.warn_fg_color, visuals.error_fg_color) =
         (colors.link, colors.cursor, colors.failure_text);
-    visuals.weak_text_color = Some(colors.dim);
+    visuals.weak_text_color = Some(colors.dim.lerp_to_gamma(colors.well, 0.25));
     visuals.selection.bg_fill = colors.selected;
     visuals.selection.stroke = Stroke::new(1.0, colors.link);
     (visuals.menu_corner_radius, visuals.window_corner_radius) = (CornerRadius::same(8), CornerRadius::same(10));
@@ -64,4 +64,6 @@ fn apply(style: &mut Style, colors: &Colors) {
         (state.bg_fill, state.weak_bg_fill, state.bg_stroke, state.expansion) = (fill, fill, outline, 0.0);
         (state.fg_stroke, state.corner_radius) = (Stroke::new(1.5, colors.text), CornerRadius::same(RADIUS - 1));
     }
+    // This is the box of a checkbox, which has to show on cards as well as on panels.
+    widgets.inactive.bg_fill = colors.button_hover;
 }

@@ -6,7 +6,7 @@ use super::breakpoints::place;
 use crate::{
     app::{
         action::Intents,
-        look::{Colors, font, icon},
+        look::{CONTROL_HEIGHT, Colors, font, icon},
         model::Workspace,
         widgets::{Button, Line, caption, from_right, text_input},
     },
@@ -75,6 +75,7 @@ pub fn show(ui: &Ui, workspace: &mut Workspace, intents: &mut Intents) {
 fn fields(ui: &mut Ui, form: &mut BreakpointForm, plan: Option<&Plan>, intents: &mut Intents) -> bool {
     let (colors, id) = (Colors::of(ui), form.original.id);
     ui.set_width(300.0);
+    ui.spacing_mut().interact_size.y = CONTROL_HEIGHT;
     let name = if id == 0 { "New breakpoint".to_owned() } else { format!("Breakpoint {id}") };
     ui.label(Line::new().add(&name, font::strong(), colors.text).gap(8.0).add(
         &place(&form.original),

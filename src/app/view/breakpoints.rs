@@ -26,6 +26,7 @@ pub fn show(ui: &mut Ui, workspace: &mut Workspace, intents: &mut Intents) {
     let content: f32 = details.iter().map(|lines| row_height(lines)).sum();
     let height = (40.0 + content.max(LINE + 5.0)).min(ui.available_height() * 0.5);
     Panel::bottom("breakpoints").resizable(false).exact_size(height).frame(Frame::new()).show(ui, |ui| {
+        ui.take_available_space();
         ui.spacing_mut().item_spacing.y = 0.0;
         Frame::new().inner_margin(Margin::symmetric(GUTTER, 5)).show(ui, |ui| {
             caption(ui, "Breakpoints");
@@ -34,7 +35,7 @@ pub fn show(ui: &mut Ui, workspace: &mut Workspace, intents: &mut Intents) {
                 ui.label(Line::new().add("Click a port to add one.", font::body(), colors.dim));
             }
         });
-        ScrollArea::vertical().auto_shrink(false).show(ui, |ui| {
+        ScrollArea::vertical().min_scrolled_height(0.0).auto_shrink(false).show(ui, |ui| {
             for (breakpoint, details) in breakpoints.iter().zip(&details) {
                 row(ui, breakpoint, details, workspace, intents);
             }

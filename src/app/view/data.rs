@@ -7,14 +7,12 @@ use crate::{
         action::{Intent, Intents},
         look::{Colors, font},
         model::Workspace,
-        widgets::{Button, Line, Table, cell, dim, empty_state},
+        widgets::{Button, Line, Table, cell, dim, empty_state, width_for},
     },
     debug::Sample,
     error::words::{counted, grouped},
     flow::{join_wire, split_wire},
 };
-
-const CHARACTER_WIDTH: f32 = 7.25;
 
 fn sample(workspace: &Workspace) -> Option<&Sample> {
     workspace
@@ -86,7 +84,7 @@ fn columns(sample: &Sample, colors: &Colors) -> Vec<(Line, f32, Align)> {
         let longest =
             sample.rows.iter().rev().take(50).map(|row| row[index].to_string().chars().count()).max().unwrap_or(0);
         let limit = if sample.schema.len() == 1 { 400 } else { 44 };
-        let width = (longest + 1).min(limit).max(field.name.len() + ty.len() + 1) as f32 * CHARACTER_WIDTH + 22.0;
+        let width = width_for((longest + 1).min(limit).max(field.name.len() + ty.len() + 1));
         let heading = Line::new().add(&field.name, font::caption(), colors.text).gap(6.0).add(
             &ty,
             font::small_mono(),

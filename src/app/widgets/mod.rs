@@ -9,7 +9,7 @@ use eframe::egui::{
     Align, Color32, Frame, Layout, Margin, Rect, Response, Sense, Stroke, TextEdit, Ui, UiBuilder, Vec2, WidgetInfo,
     accesskit::Role, vec2,
 };
-pub use table::{Table, TableState};
+pub use table::{Table, TableState, width_for};
 pub use text::{Line, caption, cell, dim, megabytes, one_line};
 
 use super::look::{CONTROL_HEIGHT, Colors, GUTTER, RADIUS, font};

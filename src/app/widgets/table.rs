@@ -10,6 +10,11 @@ use crate::app::look::{Colors, GUTTER, ROW_HEIGHT};
 
 const SCROLLBAR: f32 = 12.0;
 
+/// The width of a column that has room for this many characters.
+pub fn width_for(characters: usize) -> f32 {
+    characters as f32 * 7.25 + 22.0
+}
+
 #[derive(Clone, Default)]
 pub struct TableState {
     /// The first row in view, with the part of a row that the wheel has not yet completed.
@@ -41,6 +46,8 @@ impl Table<'_> {
         let mut clicked = None;
         let mut body_ui = ui.new_child(UiBuilder::new().max_rect(body).id_salt(self.id));
         body_ui.spacing_mut().item_spacing = vec2(0.0, 0.0);
+        // A column's edge runs through every row, where it must not get in the way of a click.
+        body_ui.style_mut().interaction.resize_grab_radius_side = 2.0;
         ScrollArea::horizontal().auto_shrink(Vec2b::FALSE).show(&mut body_ui, |ui| {
             let paint = |ui: &mut Ui, align, line: &dyn Fn(&Ui) -> Line| {
                 if ui.is_rect_visible(ui.max_rect()) {

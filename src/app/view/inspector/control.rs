@@ -51,7 +51,7 @@ impl Form<'_> {
             Control::Pairs(key, item) => self.pairs(ui, key, item, value, name),
             Control::Choice(choices) => choice(ui, value, name, choices),
             Control::Count | Control::Number => number(ui, value, name),
-            Control::Expr | Control::Regex => as_text(value, |text| wrapping(ui, text, &control.expects(), name)),
+            Control::Expr | Control::Regex => as_text(value, |text| wrapping(ui, text, self.hint(control), name)),
             Control::Text | Control::NewField => as_text(value, |text| line(ui, text, self.hint(control), name)),
             Control::InPath | Control::OutPath => row(ui, |ui| {
                 self.wants_file |=
@@ -84,6 +84,8 @@ impl Form<'_> {
             Control::Field => "field",
             Control::NewField => "name",
             Control::Type => "type",
+            Control::Expr => "expression",
+            Control::Regex => "regex",
             _ => "",
         }
     }

@@ -6,7 +6,7 @@ use crate::{
     app::{
         action::{Intent, Intents},
         look::{Colors, font},
-        widgets::{Line, caption, card, dim, named, one_line},
+        widgets::{Line, caption, card, dim, named, one_line, width_for},
     },
     debug::{Change, Fate, FieldView, Pause, Position, Reason},
     error::words::grouped,
@@ -62,7 +62,7 @@ fn fields(ui: &mut Ui, at: &Position) {
         return;
     };
     let longest = fields.iter().map(|field| field.name.chars().count()).max().unwrap_or(0);
-    let name_width = (longest as f32 * 7.25 + 16.0).clamp(56.0, ui.available_width() * 0.4);
+    let name_width = (width_for(longest) - 6.0).clamp(56.0, ui.available_width() * 0.4);
     fields.iter().for_each(|field| field_row(ui, field, name_width));
     if !at.removed.is_empty() {
         ui.add_space(4.0);

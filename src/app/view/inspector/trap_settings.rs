@@ -92,6 +92,7 @@ pub fn diagnostics(ui: &mut Ui, properties: &IndexMap<String, String>, title: &s
         };
         let edit = |ui: &mut Ui| {
             if control == Control::Text {
+                ui.set_min_height(crate::app::look::CONTROL_HEIGHT);
                 ui.label(name);
             }
             Form { fields: &[], is_optional: false, wants_file: false }.edit(ui, &control, &mut value, name)

@@ -3,7 +3,7 @@ use eframe::egui::{Align, Id, Ui};
 use crate::{
     app::{
         look::{Colors, font},
-        widgets::{Line, Table, TableState, cell},
+        widgets::{Line, Table, TableState, cell, width_for},
     },
     error::words::grouped,
     session::TrapBrowser,
@@ -20,14 +20,13 @@ pub fn show(ui: &mut Ui, browser: &mut TrapBrowser, state: &mut TableState) {
     let heading = |text: &str| Line::new().add(text, font::caption(), colors.dim);
     let position = if view.has_source_lines { "Line" } else { "Record" };
     let arguments = (0..width).map(|index| {
-        (
-            heading(&view.fields.get(index).cloned().unwrap_or_else(|| format!("argument {}", index + 1))),
-            110.0,
-            Align::Min,
-        )
+        let name = view.fields.get(index).cloned().unwrap_or_else(|| format!("argument {}", index + 1));
+        let longest =
+            view.rows.iter().filter_map(|row| row.arguments.get(index)?.as_ref()).map(String::len).max().unwrap_or(0);
+        (heading(&name), width_for(longest.max(name.len()).min(24)), Align::Min)
     });
     let table = Table {
-        id: Id::unique(("trap records", view.group, width)),
+        id: Id::unique(("trap records", view.group, width, &view.fields)),
         columns: [(heading(position), 84.0, Align::Max)].into_iter().chain(arguments).collect(),
         rows: view.groups.iter().find(|group| Some(group.number) == view.group).map_or(0, |group| group.count),
         follows_end: false,

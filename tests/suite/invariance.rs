@@ -1,0 +1,142 @@
+//! Threads, batches and the debugger must not show.
+
+use std::sync::Arc;
+
+use proptest::prelude::*;
+use trapline::{
+    debug::{Command, Debugger, Reply, State},
+    engine::{Counts, Options},
+    node::{Registry, Size},
+};
+
+use crate::{
+    common::Folder,
+    random_flow::{RandomFlow, flows},
+    seeded,
+};
+
+const COMMANDS: [&str; 16] = [
+    "step",
+    "step",
+    "step",
+    "back",
+    "back",
+    "run",
+    "step record",
+    "back record",
+    "goto 3",
+    "goto 17",
+    "catch on",
+    "bp add m out n > 4",
+    "bp add parse out isnull(currow)",
+    "bp add m0 any",
+    "bp every 3 all",
+    "bp list",
+];
+
+/// One record at a time on one thread: what a flow means.
+fn one_by_one() -> Options {
+    Options { threads: 1, batch: Size { bytes: 1, rows: 1 }, history: 1000, ..Options::default() }
+}
+
+fn any_options() -> impl Strategy<Value = (usize, usize, u64)> {
+    (1..5_usize, prop_oneof![1..60_usize, Just(1 << 16)], prop_oneof![0..6_u64, Just(1000)])
+}
+
+fn options((threads, size, history): (usize, usize, u64)) -> Options {
+    Options { threads, batch: Size { bytes: size, rows: size.div_ceil(5) }, history, ..Options::default() }
+}
+
+struct Session {
+    folder: Folder,
+    debugger: Debugger,
+}
+
+impl Session {
+    fn new(flow: &RandomFlow, options: Options) -> Self {
+        let folder = flow.folder();
+        Self { debugger: Debugger::new(Arc::new(folder.plan(&Registry::default())), options), folder }
+    }
+
+    /// All that can be seen after a command.
+    fn ask(&mut self, command: &str) -> (String, Counts, String) {
+        let reply = self.debugger.ask(Command::parse(command).unwrap());
+        let seen = if let Reply::State(State::Paused(pause)) = &reply {
+            format!("{pause:?}")
+        } else {
+            reply.to_json().to_string()
+        };
+        (seen, self.debugger.progress().0, format!("{:?}", self.debugger.breakpoints()))
+    }
+
+    fn is_over(&self) -> bool {
+        matches!(self.debugger.state(), State::Ended(_))
+    }
+
+    /// Runs to the end, and gives the report and every output and trap.
+    fn finish(mut self) -> Vec<String> {
+        self.ask("bp del all");
+        while !self.is_over() {
+            self.ask("run");
+        }
+        let State::Ended(outcome) = self.debugger.state() else { unreachable!() };
+        let files =
+            self.folder.files().into_iter().filter(|name| name.starts_with("out/") && !name.ends_with(".trapline"));
+        files.map(|name| format!("{name}: {}", self.folder.read(&name))).chain([outcome.report().to_string()]).collect()
+    }
+}
+
+proptest! {
+    #![proptest_config(seeded(150))]
+
+    #[test]
+    fn threads_and_batch_size_do_not_change_results(flow in flows(), chosen in any_options()) {
+        prop_assert_eq!(Session::new(&flow, options(chosen)).finish(), Session::new(&flow, one_by_one()).finish());
+    }
+
+    #[test]
+    fn debugging_stops_as_one_transaction_at_a_time_would_and_changes_no_result(
+        flow in flows(),
+        chosen in any_options(),
+        commands in prop::collection::vec(prop::sample::select(&COMMANDS[..]), 0..30),
+    ) {
+        let (mut batched, mut single) = (Session::new(&flow, options(chosen)), Session::new(&flow, one_by_one()));
+        for command in commands {
+            prop_assert_eq!(batched.ask(command), single.ask(command), "after `{}`", command);
+        }
+        prop_assert_eq!(batched.finish(), Session::new(&flow, Options::default()).finish());
+    }
+
+    #[test]
+    fn n_steps_forward_then_n_back_is_the_identity(flow in flows(), chosen in any_options(), steps in 1..80_usize) {
+        let mut session = Session::new(&flow, options(chosen));
+        for command in ["catch on", "bp add m out n > 2", "bp add parse out isnull(currow)", "bp every 2 all"] {
+            session.ask(command);
+        }
+        let place = |session: &mut Session| {
+            let State::Paused(pause) = session.debugger.state() else { return None };
+            Some((pause.at.clone(), session.debugger.progress().0, session.debugger.breakpoints()))
+        };
+        let mut visited = Vec::new();
+        for _ in 0..steps {
+            visited.push(place(&mut session));
+            session.ask("step");
+        }
+        while let Some(earlier) = visited.pop().filter(|_| !session.is_over()) {
+            session.ask("back");
+            prop_assert_eq!(place(&mut session), earlier);
+        }
+    }
+
+    #[test]
+    fn no_record_vanishes(flow in flows(), chosen in any_options()) {
+        let folder = RandomFlow { has_trap: true, ..flow.clone() }.folder();
+        let outcome = trapline::session::run(folder.plan(&Registry::default()), options(chosen));
+        let is_one_to_one = |id: &str| !flow.nodes.iter().any(|node| node.contains(&format!("\"id\": \"{id}\"")) && ["aggregate", "join", "explode"].iter().any(|kind| node.contains(kind)));
+        for (id, counts) in outcome.nodes.iter().filter(|(id, _)| is_one_to_one(id)) {
+            prop_assert_eq!(counts.input, counts.output + counts.dropped + counts.trapped, "in {}", id);
+        }
+        let trapped = if outcome.trapped() > 0 { folder.read("out/t.trap").lines().count() as u64 } else { 0 };
+        prop_assert_eq!(outcome.trapped(), trapped);
+    }
+}

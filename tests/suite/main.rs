@@ -1,0 +1,25 @@
+//! Everything but the window, in one binary so that it links once.
+#![allow(clippy::unwrap_used, reason = "a test should stop at the first surprise")]
+
+#[path = "../common/mod.rs"]
+mod common;
+
+mod cases;
+mod corpus;
+mod debugger;
+mod documents;
+mod expressions;
+mod fast_paths;
+mod invariance;
+mod outputs;
+mod process;
+mod random_flow;
+mod traps;
+
+use proptest::test_runner::{Config, RngSeed};
+
+/// The same cases on every run, and few enough to be quick.
+fn seeded(cases: u32) -> Config {
+    let scale = std::env::var("TRAPLINE_CASES").ok().and_then(|times| times.parse().ok()).unwrap_or(1);
+    Config { cases: cases * scale, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() }
+}

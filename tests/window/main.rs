@@ -1,0 +1,11 @@
+//! The window, driven by clicks and typing alone.
+#![allow(clippy::unwrap_used, reason = "a test should stop at the first surprise")]
+
+#[path = "../common/mod.rs"]
+mod common;
+
+mod building;
+mod debugging;
+mod running;
+mod traps;
+mod user;
