@@ -40,6 +40,8 @@ pub mod engine;
 
 pub mod debug;
 
+pub mod suggest;
+
 pub mod session;
 
 pub mod cli;

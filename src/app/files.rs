@@ -151,8 +151,8 @@ impl App {
     fn take_in(&mut self, done: Done) {
         let tab_index = |id: u64| self.tabs.iter().position(|(tab, _)| *tab == id);
         match done {
-            Done::Opened(Opened::Flow(document), overrides) => {
-                self.add_tab(Workspace::of_flow(*document, overrides, &self.services))
+            Done::Opened(Opened::Flow(document, remarks), overrides) => {
+                self.add_tab(Workspace::of_flow(*document, overrides, &self.services).with_remarks(remarks))
             }
             Done::Opened(Opened::Trap(path), _) => self.add_tab(Workspace::of_trap(path, &self.services)),
             Done::Picked(tab, purpose, suggestion, picked) => {

@@ -38,7 +38,7 @@ pub fn open_window(launch: Launch) -> Result<()> {
     let hint = "without a display, use `trapline run FLOW`";
     let options = eframe::NativeOptions { viewport, ..Default::default() };
     // A missing system library shows up as a panic inside the windowing crates.
-    let why = match crate::engine::catch(|| eframe::run_native("Trapline", options, create)) {
+    let why = match crate::error::catch(|| eframe::run_native("Trapline", options, create)) {
         Ok(Ok(())) => return Ok(()),
         Ok(Err(error)) => error.to_string(),
         Err(panic) => return Err(panic.into()),

@@ -16,7 +16,7 @@ use crate::{
 pub struct Arguments {
     #[command(subcommand)]
     pub verb: Option<Verb>,
-    /// A flow or a trap file to open in the window
+    /// A flow, a data file or a trap file to open in the window
     pub path: Option<PathBuf>,
     #[command(flatten)]
     pub overrides: OverrideArgs,
@@ -30,6 +30,8 @@ pub enum Verb {
     Check(FlowArgs),
     /// Run a flow under the debugger, with commands on standard input
     Debug(DebugArgs),
+    /// Print a flow that reads a data file and writes JSON Lines to standard output
+    Suggest(SuggestArgs),
 }
 
 #[derive(Args)]
@@ -84,6 +86,24 @@ pub struct DebugArgs {
     /// Answer each command with one line of JSON
     #[arg(long)]
     pub json: bool,
+}
+
+#[derive(Args)]
+pub struct SuggestArgs {
+    /// A file, a folder or a glob
+    pub data: PathBuf,
+    /// Read 03/04/2024 as 3 April
+    #[arg(long, conflicts_with = "month_first")]
+    pub day_first: bool,
+    /// Read 03/04/2024 as 4 March
+    #[arg(long)]
+    pub month_first: bool,
+    /// Read 1,234 as a little over one
+    #[arg(long, conflicts_with = "decimal_point")]
+    pub decimal_comma: bool,
+    /// Read 1,234 as over a thousand
+    #[arg(long)]
+    pub decimal_point: bool,
 }
 
 impl Arguments {

@@ -24,7 +24,7 @@ use crate::{
 
 pub fn debug(args: &DebugArgs, registry: &Registry) -> Exit {
     let options = Options { divert_standard_output: true, ..args.run.options().for_debugging() };
-    drive(&args.run, registry, options, leaves_standard_streams_free, |client, document| {
+    drive(&args.run, registry, options, leaves_standard_output_free, |client, document| {
         for saved in &document.breakpoints {
             if let Reply::Refused(why) = client.ask(Command::AddBreakpoint(saved.clone())) {
                 say(&format!(
@@ -38,18 +38,14 @@ pub fn debug(args: &DebugArgs, registry: &Registry) -> Exit {
     })
 }
 
-fn leaves_standard_streams_free(plan: &Plan) -> Result<()> {
-    let is_standard = |path: &Path| path == Path::new(STANDARD_STREAM);
-    let why = match plan.standard_input_reader() {
-        Some(node) => {
-            format!("node `{}` reads standard input, which `debug` needs for its commands; give it a file", node.id)
-        }
-        None if plan.traps.iter().any(|trap| is_standard(&trap.path)) => {
-            "a trap writes to standard output, which `debug` needs for its answers".into()
-        }
-        None => return Ok(()),
-    };
-    Err(Error::frontend(Code::Usage, why))
+fn leaves_standard_output_free(plan: &Plan) -> Result<()> {
+    if plan.traps.iter().any(|trap| trap.path == Path::new(STANDARD_STREAM)) {
+        return Err(Error::frontend(
+            Code::Usage,
+            "a trap writes to standard output, which `debug` needs for its answers",
+        ));
+    }
+    Ok(())
 }
 
 struct Console<'a> {

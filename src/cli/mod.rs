@@ -6,6 +6,7 @@ mod debug;
 mod finish;
 mod interrupt;
 mod run;
+mod suggest;
 
 use std::{ffi::OsString, path::PathBuf};
 
@@ -35,6 +36,7 @@ pub fn main(
         Some(Verb::Run(run)) => run::run(&run, &registry),
         Some(Verb::Check(flow)) => check::check(&flow, &registry),
         Some(Verb::Debug(debug)) => debug::debug(&debug, &registry),
+        Some(Verb::Suggest(data)) => suggest::suggest(&data),
         None => finish::plainly(open_window(Launch {
             path: arguments.path,
             overrides: arguments.overrides.resolve(),

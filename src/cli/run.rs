@@ -38,7 +38,7 @@ pub fn drive(
     control: impl FnOnce(&mut Client, &Document) -> Result<(), Error>,
 ) -> Exit {
     let report = args.report.as_deref();
-    let (document, plan) = match prepare(&args.flow, registry) {
+    let (document, plan) = match prepare(&args.flow, registry, options.divert_standard_output) {
         Ok(prepared) => prepared,
         Err(errors) => return refuse(errors, &options, report.filter(|path| may_replace_blindly(path))),
     };
@@ -46,7 +46,7 @@ pub fn drive(
         return refuse(vec![error], &options, None);
     }
     finish::tell_notices(&plan);
-    let interrupt = Interrupt::listen();
+    let (interrupt, follows) = (Interrupt::listen(), plan.follower().is_some());
     let mut client = match admit(&plan).and_then(|()| Session::start(plan, options.clone(), Arc::new(|| {}))) {
         Ok(session) => Client { session, interrupt, is_stopping: false },
         Err(error) => return refuse(vec![error], &options, report),
@@ -54,7 +54,7 @@ pub fn drive(
     let trouble = control(&mut client, &document).err();
     let outcome = client.stop();
     match (finish::conclude(&outcome, trouble.into_iter().collect(), report), client.interrupt.signal()) {
-        (Exit::Success, Some(signal)) if outcome.ending == Ending::Stopped => Exit::Signal(signal),
+        (Exit::Success, Some(signal)) if follows || outcome.ending == Ending::Stopped => Exit::Signal(signal),
         (exit, _) => exit,
     }
 }

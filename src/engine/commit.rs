@@ -31,7 +31,7 @@ enum State {
 pub struct Commit {
     plan: Arc<Plan>,
     states: Vec<State>,
-    /// Empty in a dry run.
+    /// Empty unless the run stages its files.
     traps: Vec<TrapWriter>,
     pub tally: Tally,
 }
@@ -45,12 +45,12 @@ pub struct Published {
 
 impl Commit {
     /// Opens every output at once, so that one that cannot be written is found before any work is done.
-    pub fn open(plan: &Arc<Plan>, dry_run: bool) -> Result<Self> {
-        let states = plan.nodes.iter().map(|node| start(node, dry_run)).collect::<Result<_>>()?;
+    pub fn open(plan: &Arc<Plan>, writes_files: bool) -> Result<Self> {
+        let states = plan.nodes.iter().map(|node| start(node, writes_files)).collect::<Result<_>>()?;
         let traps = plan
             .traps
             .iter()
-            .filter(|_| !dry_run)
+            .filter(|_| writes_files)
             .map(|trap| TrapWriter::new(&trap.path, trap.props.clone(), plan.run.clone()));
         Ok(Self { plan: plan.clone(), states, traps: traps.collect(), tally: Tally::new(plan) })
     }
@@ -58,7 +58,7 @@ impl Commit {
     /// The rows that a stage starts with.
     pub fn emission(&mut self, node: usize) -> Result<Emission> {
         match (&self.plan.nodes[node].shape, std::mem::replace(&mut self.states[node], State::None)) {
-            (Shape::Source(source), _) => Ok(Emission { feed: source.open(), rows: 0, dropped: 0 }),
+            (Shape::Source(source), _) => Ok(Emission { feed: source.open(), dropped: 0 }),
             (_, State::Gathering(gathering)) => gathering.emit(),
             (_, State::Lookup(mut lookup)) => Ok(lookup.leftovers()),
             _ => Err(Error::internal("a stage starts at a node that emits nothing")),
@@ -142,12 +142,12 @@ impl Commit {
     }
 }
 
-fn start(node: &PlanNode, dry_run: bool) -> Result<State> {
+fn start(node: &PlanNode, writes_files: bool) -> Result<State> {
     Ok(match (&node.shape, &node.writes) {
         (Shape::Ordered(start), _) => State::Ordered(Arc::new(Mutex::new(start()))),
         (Shape::Blocking(blocking), _) => State::Gathering(blocking.start()),
         (Shape::Join(join), _) => State::Lookup(join.start()),
-        (Shape::Sink(sink), Some(path)) if !dry_run && !Destination::is_stream(path) => {
+        (Shape::Sink(sink), Some(path)) if writes_files && !Destination::is_stream(path) => {
             let staged = Staged::create(path)?;
             let writer =
                 Destination::new(path, Box::new(staged.file()?)).and_then(|destination| sink.open(destination));

@@ -3,10 +3,12 @@
 //! Workers take each batch through a whole stage, which gives a [`Pass`]. Passes join the recording in input order,
 //! and are committed as they leave it. Whoever drives the [`Run`] decides when that is, and so a pause is real.
 
+mod appending;
 mod commit;
 mod counts;
 mod diagnosis;
 mod guard;
+mod ledger;
 mod outcome;
 mod pass;
 mod place;
@@ -20,7 +22,6 @@ mod workers;
 use std::{path::PathBuf, sync::Arc};
 
 pub use counts::{Counts, NodeCounts};
-pub use guard::catch;
 pub use outcome::{Ending, Outcome};
 pub use pass::{Crossing, Mishap, Pass};
 pub use place::{Place, Side, Spot};

@@ -3,21 +3,19 @@
 use std::{
     fs::File,
     io::{self, Write},
-    path::Path,
 };
 
 use indexmap::IndexMap;
 use tempfile::TempDir;
 
-use super::{Counts, Mishap, Options, Place, Recorded, Spot};
+use super::{Counts, Mishap, Options, Place, Recorded, Spot, appending::Appending};
 use crate::{
     error::{
         Error, Log, Result, message_pattern,
         words::{counted, grouped},
     },
     flow::Plan,
-    format::{COMPANION_SUFFIX, Destination, STANDARD_STREAM, with_suffix},
-    node::{Shape, SinkWriter},
+    format::{COMPANION_SUFFIX, with_suffix},
     trap::{TrapEncoder, TrapProps},
 };
 
@@ -44,7 +42,7 @@ impl LiveTraps {
             Box::new(File::create(self.path())?),
             Box::new(File::create(with_suffix(&self.path(), COMPANION_SUFFIX))?),
         ];
-        let mut encoder = TrapEncoder::new(TrapProps::default().record_all_diagnostics(), &plan.run, files)?;
+        let mut encoder = TrapEncoder::new(TrapProps::default().record_all_diagnostics(), Some(&plan.run), files)?;
         encoder.flush().map(|()| encoder)
     }
 }
@@ -58,7 +56,7 @@ pub struct Reveal {
     aggregate_warnings: bool,
     /// Failures so far, by node and masked cause.
     causes: IndexMap<(String, String), u64>,
-    streams: Vec<(usize, Box<dyn SinkWriter>)>,
+    pub appending: Appending,
     live_traps: Option<TrapEncoder>,
 }
 
@@ -71,7 +69,7 @@ impl Reveal {
             furthest: None,
             aggregate_warnings: options.aggregate_warnings,
             causes: IndexMap::new(),
-            streams: Vec::new(),
+            appending: Appending::default(),
             live_traps: None,
         }
     }
@@ -80,27 +78,19 @@ impl Reveal {
         if let Some(live) = &options.live_traps {
             self.live_traps = Some(live.open(plan).map_err(|error| Error::writing(&live.path(), &error))?);
         }
-        for (index, node) in plan.nodes.iter().enumerate().filter(|_| !options.dry_run) {
-            let (Shape::Sink(sink), Some(path)) =
-                (&node.shape, node.writes.as_ref().filter(|path| Destination::is_stream(path)))
-            else {
-                continue;
-            };
-            let bytes = || -> io::Result<Box<dyn Write + Send>> {
-                Ok(match path == Path::new(STANDARD_STREAM) {
-                    true if options.divert_standard_output => Box::new(io::stderr()),
-                    true => Box::new(io::stdout()),
-                    false => Box::new(File::options().append(true).open(path)?),
-                })
-            };
-            let writer = bytes().and_then(|bytes| sink.open(Destination::new(path, bytes)?));
-            self.streams.push((index, writer.map_err(|error| stream_error(plan, index, &error))?));
+        if !options.dry_run {
+            self.appending = Appending::open(plan, options.divert_standard_output)?;
         }
         Ok(())
     }
 
     /// Does what the cursor passed on its way to `spot`, unless it has been there before.
-    pub fn through(&mut self, plan: &Plan, recorded: &Recorded, spot: Spot) -> Result<()> {
+    pub fn through(&mut self, plan: &Plan, recorded: &Recorded, mut spot: Spot) -> Result<()> {
+        // A following run can only resume between records, so it takes effect a whole record at a time.
+        if plan.follower().is_some() && spot != Spot::END {
+            let Some(transaction) = spot.transaction.checked_sub(1) else { return Ok(()) };
+            spot = Spot { transaction, step: u32::MAX, ..spot };
+        }
         if self.furthest >= Some(recorded.place(spot)) {
             return Ok(());
         }
@@ -129,30 +119,13 @@ impl Reveal {
                 if masked && warning.kind.is_foreign() { "the message is withheld" } else { &warning.message };
             self.log.entry(&format!("WARNING {} in `{node}` at {position}: {message}", warning.kind.name()), &[]);
         }
-        for (node, writer) in &mut self.streams {
-            let Some(step) = steps.iter().position(|step| step.node == *node) else { continue };
-            let prepared = &pass.crossings[step].output.ports[0];
-            let rows = prepared
-                .children(after.map_or(0, |after| pass.rows_settled(after, step))..pass.rows_settled(spot, step));
-            if !rows.is_empty() {
-                let written = writer
-                    .write(&prepared.batch.slice(rows.start as usize..rows.end as usize))
-                    .and_then(|()| writer.flush());
-                written.map_err(|error| stream_error(plan, *node, &error))?;
-            }
-        }
-        Ok(())
+        self.appending.write(plan, pass, after, spot)
     }
 
     /// Lets readers of the log and the live trap see all there is.
     pub fn flush(&mut self) -> Result<()> {
+        self.log.flush();
         self.with_live_traps(TrapEncoder::flush)
-    }
-
-    pub fn finish_streams(&mut self, plan: &Plan) -> Result<()> {
-        self.streams
-            .drain(..)
-            .try_for_each(|(node, writer)| writer.finish().map_err(|error| stream_error(plan, node, &error)))
     }
 
     /// Logs what was only counted along the way.
@@ -188,9 +161,4 @@ impl Reveal {
     fn with_live_traps(&mut self, action: impl FnOnce(&mut TrapEncoder) -> io::Result<()>) -> Result<()> {
         self.live_traps.as_mut().map_or(Ok(()), action).map_err(|error| Error::writing(&std::env::temp_dir(), &error))
     }
-}
-
-fn stream_error(plan: &Plan, node: usize, error: &io::Error) -> Error {
-    let path = plan.nodes[node].writes.as_deref().filter(|path| *path != Path::new(STANDARD_STREAM));
-    Error::writing(path.unwrap_or(Path::new("standard output")), error)
 }

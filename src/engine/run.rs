@@ -13,7 +13,8 @@ use super::{
 use crate::{
     error::{Code, Error, Result},
     flow::{Plan, Wire},
-    format::Listing,
+    format::{Listing, tail::Bookmark},
+    node::{Emission, Shape},
     tuple::Batch,
 };
 
@@ -67,8 +68,13 @@ impl Run {
     pub fn check_repeatable(&self) -> Result<()> {
         let mut files =
             self.plan.nodes.iter().filter_map(|node| node.reads.as_ref()).flat_map(|listing| &listing.files);
-        let Some(file) = files.find(|file| !file.is_unchanged()) else { return Ok(()) };
-        let why = if file.fingerprint.is_some() { "has changed since the run started" } else { "cannot be read twice" };
+        let followed = self.plan.follower().and_then(|source| self.plan.nodes[source].reads.as_ref()?.files.first());
+        let Some(file) = followed.or_else(|| files.find(|file| !file.is_unchanged())) else { return Ok(()) };
+        let why = if file.fingerprint.is_some() && followed.is_none() {
+            "has changed since the run started"
+        } else {
+            "cannot be read twice"
+        };
         Err(Error::backend(
             Code::InputChanged,
             format!("cannot go back further than the recording, because {} {why}", file.name),
@@ -80,7 +86,7 @@ impl Run {
         self.attempt = None;
         let plan = &self.plan;
         self.attempt = Some(Attempt {
-            commit: Commit::open(plan, self.options.dry_run)?,
+            commit: Commit::open(plan, !self.options.dry_run && plan.follower().is_none())?,
             stage: 0,
             workers: None,
             recording: Recording::default(),
@@ -121,7 +127,7 @@ impl Run {
         let workers = match &mut attempt.workers {
             Some(workers) => workers,
             None => {
-                let workers = attempt.start_workers(plan, &self.options)?;
+                let workers = attempt.start_workers(plan, &self.options, self.reveal.appending.bookmark())?;
                 attempt.workers.insert(workers)
             }
         };
@@ -148,6 +154,14 @@ impl Run {
         let (plan, attempt) = (&self.plan, self.attempt.as_mut().ok_or_else(not_started)?);
         while attempt.retire_oldest(plan, self.options.history > 0)? {}
         attempt.workers = None;
+        if let (Shape::Source(source), 1..) =
+            (&plan.root(attempt.stage).shape, attempt.counts.nodes[plan.stages[attempt.stage].steps[0].node].output)
+        {
+            source.check_at_end().map_err(|error| Error {
+                message: format!("node `{}`: {}", plan.root(attempt.stage).id, error.message),
+                ..error
+            })?;
+        }
         attempt.bytes_before_stage += plan.root(attempt.stage).reads.as_ref().map_or(0, Listing::size);
         attempt.bytes = attempt.bytes.max(attempt.bytes_before_stage);
         let is_last = attempt.stage + 1 == plan.stages.len();
@@ -205,7 +219,7 @@ impl Run {
     fn publish(&mut self, published: &mut Published) -> Result<()> {
         let (plan, Attempt { commit, records, counts, .. }) =
             (&self.plan, self.attempt.as_mut().ok_or_else(not_started)?);
-        self.reveal.finish_streams(plan)?;
+        self.reveal.appending.finish(plan, published)?;
         let files = commit.finish_files()?;
         commit.tally.check_limits(plan, records)?;
         files.iter().try_for_each(|(sink, file)| commit.tally.check_not_emptied(plan, records, counts, *sink, file))?;
@@ -232,6 +246,14 @@ impl Run {
                 (Ok(()), _) => {}
             }
         }
+        if self.plan.follower().is_some() {
+            // Being stopped is how a following run is meant to end.
+            match (self.reveal.appending.finish(&self.plan, &mut published), &ending) {
+                (Ok(()), Ending::Stopped) => ending = Ending::Finished,
+                (Err(error), Ending::Stopped) => ending = Ending::Failed(error),
+                _ => {}
+            }
+        }
         self.outcome(ending, place, published)
     }
 
@@ -256,12 +278,21 @@ impl Run {
 }
 
 impl Attempt {
-    fn start_workers(&mut self, plan: &Arc<Plan>, options: &Options) -> Result<Workers> {
+    fn start_workers(&mut self, plan: &Arc<Plan>, options: &Options, bookmark: Option<Bookmark>) -> Result<Workers> {
         let steps = &plan.stages[self.stage].steps;
-        let emission = self.commit.emission(steps[0].node)?;
+        let cancelled = Arc::new(AtomicBool::new(false));
+        let emission = match &plan.root(self.stage).shape {
+            Shape::Source(source)
+                if plan.root(self.stage).follows
+                    && let Some(feed) = source.follow(bookmark, cancelled.clone()) =>
+            {
+                Emission { feed, dropped: 0 }
+            }
+            _ => self.commit.emission(steps[0].node)?,
+        };
         self.counts.nodes[steps[0].node].dropped += emission.dropped;
         let work = steps[1..].iter().map(|step| self.commit.work(step)).collect::<Result<_>>()?;
-        let runner = Runner { plan: plan.clone(), stage: self.stage, work, cancelled: AtomicBool::new(false) };
+        let runner = Runner { plan: plan.clone(), stage: self.stage, work, cancelled };
         Workers::start(runner, emission.feed, options.threads.max(1), options.batch)
     }
 

@@ -61,14 +61,15 @@ pub struct Runner {
     pub stage: usize,
     /// One for each step after the first.
     pub work: Vec<Work>,
-    pub cancelled: AtomicBool,
+    pub cancelled: Arc<AtomicBool>,
 }
 
 impl Runner {
     /// `number` counts the stage's batches from 0.
     pub fn run(&self, number: u64, records: Records) -> Result<Pass> {
-        let Records { batch, faults, skipped, provenance } = records;
-        let output = match skipped.as_slice() {
+        let Records { batch, mut faults, skipped, provenance } = records;
+        let warnings = std::mem::take(&mut faults.warnings);
+        let mut output = match skipped.as_slice() {
             [] => Output::surviving(batch.clone(), faults),
             _ => Output::keeping(
                 &batch,
@@ -76,6 +77,7 @@ impl Runner {
                 faults,
             ),
         };
+        output.faults.warnings = warnings;
         let mut crossings = vec![Crossing { input: batch, output, merged: None }];
         let context = Context { file: provenance.file.as_deref() };
         for (step, work) in self.plan.stages[self.stage].steps[1..].iter().zip(&self.work) {

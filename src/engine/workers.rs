@@ -10,11 +10,10 @@ use crossbeam_channel::{Receiver, RecvTimeoutError, Sender, bounded};
 
 use super::{
     Pass,
-    guard::catch,
     runner::{Runner, lock},
 };
 use crate::{
-    error::{Error, Result},
+    error::{Error, Result, catch},
     node::{Feed, Size},
 };
 

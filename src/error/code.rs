@@ -46,9 +46,13 @@ codes! {
     TimePattern = 12, "A time format or zone is not valid";
     Parameter = 13, "A parameter or property is unknown, or has no usable value";
     PathClash = 14, "The flow would write over an input, its own file or another output";
+    Layout = 15, "A file is not laid out as its reader's settings say";
+    Script = 16, "A script does not compile";
+    Follow = 17, "The flow cannot follow a growing file";
     RecordFailed = 20, "A record failed and no trap covers its node";
     TooManyTrapped = 21, "More records were trapped than the trap's limit allows";
     EmptyResult = 22, "No record got through, so an earlier output was not replaced";
+    FieldNeverFound = 23, "A declared JSON field is in no record";
     InputMissing = 150, "A path matches no file";
     InputUnreadable = 151, "A file cannot be read";
     OutputUnwritable = 152, "An output, trap or report cannot be written";
@@ -56,6 +60,7 @@ codes! {
     PipeClosed = 154, "The program reading our output closed the pipe";
     DiskFull = 156, "The disk or quota is full";
     InputChanged = 157, "An input changed while it was being read";
+    OutputBusy = 158, "Another run is following into the same output";
 }
 
 impl Code {

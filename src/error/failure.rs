@@ -65,6 +65,11 @@ impl Failure {
         self
     }
 
+    pub fn without_span(mut self) -> Self {
+        self.0.span = None;
+        self
+    }
+
     pub fn from_foreign_code(mut self) -> Self {
         self.0.foreign = true;
         self
@@ -90,5 +95,18 @@ impl Deref for Failure {
 impl fmt::Display for Failure {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(&self.outer().message)
+    }
+}
+
+/// Lets an operation use `?` on any error. Its sources become the `Caused by` chain.
+impl<E: std::error::Error> From<E> for Failure {
+    fn from(error: E) -> Self {
+        let class =
+            std::any::type_name::<E>().split('<').next().and_then(|path| path.rsplit("::").next()).unwrap_or("Error");
+        let mut failure = Self::new(class, error.to_string()).from_foreign_code();
+        for source in std::iter::successors(error.source(), |source| source.source()) {
+            failure.0.chain.insert(0, Cause { class: "Error", message: source.to_string() });
+        }
+        failure
     }
 }

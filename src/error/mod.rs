@@ -3,6 +3,7 @@
 mod code;
 mod failure;
 mod log;
+mod panic;
 mod pattern;
 mod warning;
 pub mod words;
@@ -12,6 +13,7 @@ use std::{fmt, io, path::Path};
 pub use code::{Code, Source};
 pub use failure::{Cause, Failure};
 pub use log::Log;
+pub use panic::{Panic, catch};
 pub use pattern::message_pattern;
 use serde::Serialize;
 pub use warning::{Warning, WarningKind};

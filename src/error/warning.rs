@@ -3,6 +3,7 @@
 pub enum WarningKind {
     NullCondition,
     FailedCast,
+    LinesReread,
     /// From a script or a library operation.
     Udf,
 }
@@ -12,6 +13,7 @@ impl WarningKind {
         match self {
             Self::NullCondition => "NULL_CONDITION",
             Self::FailedCast => "FAILED_CAST",
+            Self::LinesReread => "LINES_REREAD",
             Self::Udf => "UDF_WARNING",
         }
     }
@@ -20,6 +22,7 @@ impl WarningKind {
         match self {
             Self::NullCondition => "a condition was null, which counts as false",
             Self::FailedCast => "a value could not be converted, and became null",
+            Self::LinesReread => "lines after a broken quote were read again as records",
             Self::Udf => "a script or library operation warned",
         }
     }

@@ -9,15 +9,17 @@ mod call;
 pub mod cast;
 mod coerce;
 mod compare;
-mod decimal;
+pub mod decimal;
 pub mod from_text;
 pub mod function;
 mod parse;
 pub mod pattern;
+pub mod running;
 mod tree;
 
 use arrow_array::{ArrayRef, BooleanArray, cast::AsArray};
 pub use bind::{Binder, Scope};
+pub use coerce::wider;
 pub use parse::{check_syntax, identifier};
 use tree::Tree;
 

@@ -74,7 +74,7 @@ impl Tree {
     }
 
     pub fn literal(value: &Value) -> Self {
-        Self::new(value.ty(), Op::Literal(value.to_array()))
+        Self::new(value.ty(), Op::Literal(Value::collect(value.ty(), [value])))
     }
 
     /// A call, worked out now if its arguments are constants and it does not fail on them.

@@ -10,7 +10,7 @@ use super::{
 };
 use crate::{
     error::{Code, Error, Result, words::suggestion},
-    format::identity,
+    format::{InputFile, identity},
     node::{Build, Built, Kind, Paths, Registry, settings},
     trap::{RunInfo, TrapProps},
     tuple::Schema,
@@ -26,6 +26,8 @@ pub struct Overrides {
     pub properties: IndexMap<String, String>,
     /// Where relative paths in `parameters` start. Empty for the process's own folder.
     pub working_folder: PathBuf,
+    /// Standard input is taken or absent, so a flow may not read it.
+    pub forbids_standard_input: bool,
 }
 
 pub struct Compiled {
@@ -68,8 +70,15 @@ pub fn compile(document: &Document, overrides: &Overrides, registry: &Registry) 
     let (nodes, stages, traps, notices) = Default::default();
     let plan = Plan { nodes, stages, traps, run: Arc::new(run), now: clock.as_microsecond(), notices };
     let compiled = Compiled { plan, problems: Vec::new(), inputs: IndexMap::new(), outputs: IndexMap::new() };
-    let mut compiler =
-        Compiler { document, paths, properties, props: TrapProps::default(), trap_owners: Vec::new(), compiled };
+    let mut compiler = Compiler {
+        document,
+        paths,
+        properties,
+        props: TrapProps::default(),
+        forbids_standard_input: overrides.forbids_standard_input,
+        trap_owners: Vec::new(),
+        compiled,
+    };
     compiler.check_top();
     if document.nodes.len() <= MAX_NODES {
         compiler.add_nodes(registry);
@@ -82,6 +91,7 @@ struct Compiler<'a> {
     paths: Paths<'a>,
     properties: IndexMap<String, String>,
     props: TrapProps,
+    forbids_standard_input: bool,
     /// The node that declares each of the plan's traps; none for the flow's.
     trap_owners: Vec<Option<&'a NodeEntry>>,
     compiled: Compiled,
@@ -95,6 +105,7 @@ struct Done {
     planned: Option<usize>,
     /// The trap of its branch, rather than of the flow.
     trap: Option<usize>,
+    newest_file: Option<Arc<InputFile>>,
 }
 
 impl Done {
@@ -210,9 +221,11 @@ impl<'a> Compiler<'a> {
         let schemas = wires.iter().map(|wire| done[wire.node].output(wire.port).cloned()).collect::<Option<Vec<_>>>();
         let Some(schemas) = schemas else { return Done::default() };
         self.compiled.inputs.insert(node.id.clone(), schemas.clone());
-        let built = self.build(node, kind, schemas.clone());
+        let upstream = newest(wires.iter().filter_map(|wire| done[wire.node].newest_file.as_ref()));
+        let built = self.build(node, kind, schemas.clone(), upstream.clone());
+        let newest_file = upstream.or_else(|| newest(built.reads.iter().flat_map(|listing| &listing.files)));
         self.compiled.outputs.insert(node.id.clone(), built.outputs.clone());
-        let mut result = Done { outputs: built.outputs, ..Done::default() };
+        let mut result = Done { outputs: built.outputs, newest_file, ..Done::default() };
         if let (Some(trap), Some(schema)) = (trap, schemas.first().or(result.outputs.first())) {
             self.check(Some(node), Some("trap"), check_kept_fields(&self.compiled.plan.traps[trap], schema));
         }
@@ -235,6 +248,7 @@ impl<'a> Compiler<'a> {
                 ports: ports.iter().enumerate().map(port).collect(),
                 arguments: built.arguments,
                 reads: built.reads,
+                follows: built.follows,
                 writes: built.writes,
                 trap,
                 is_spool: false,
@@ -245,12 +259,26 @@ impl<'a> Compiler<'a> {
     }
 
     /// Builds even a node with bad settings, to learn its fields, but keeps quiet about settings already reported.
-    fn build(&mut self, node: &NodeEntry, kind: &Kind, inputs: Vec<Schema>) -> Built {
+    fn build(
+        &mut self,
+        node: &NodeEntry,
+        kind: &Kind,
+        inputs: Vec<Schema>,
+        newest_file: Option<Arc<InputFile>>,
+    ) -> Built {
         let is_ours = |problem: &&Problem| problem.node.as_ref() == Some(&node.id);
         let reported: Vec<_> =
             self.compiled.problems.iter().filter(is_ours).map(|problem| problem.setting.clone()).collect();
         let (paths, properties, now) = (&self.paths, &self.properties, self.compiled.plan.now);
-        let mut build = Build { inputs, paths, properties, now, built: Built::default() };
+        let mut build = Build {
+            inputs,
+            paths,
+            properties,
+            now,
+            forbids_standard_input: self.forbids_standard_input,
+            newest_file,
+            built: Built::default(),
+        };
         kind.build(&node.settings, &mut build);
         let mut built = build.built;
         for (setting, error) in std::mem::take(&mut built.problems) {
@@ -271,15 +299,26 @@ impl<'a> Compiler<'a> {
                 Writer::Trap(trap) => self.report(self.trap_owners[trap], Some("trap"), error),
             }
         }
+        let plan = &mut self.compiled.plan;
+        let files = plan
+            .nodes
+            .iter()
+            .flat_map(|node| node.reads.iter().flat_map(|listing| &listing.files).map(|file| (file, node.follows)));
+        Arc::make_mut(&mut plan.run).inputs =
+            files.map(|(file, follows)| file.fingerprint.clone().filter(|_| !follows)).collect();
+        plan.stages = stages::schedule(&mut plan.nodes);
+        for (node, error) in plan.follow_problems() {
+            self.report(self.document.find(&self.compiled.plan.nodes[node].id), None, error);
+        }
         let place =
             |problem: &Problem| self.document.nodes.iter().position(|node| Some(&node.id) == problem.node.as_ref());
         self.compiled.problems.sort_by_cached_key(place);
-        let plan = &mut self.compiled.plan;
-        let files = plan.nodes.iter().filter_map(|node| node.reads.as_ref()).flat_map(|listing| &listing.files);
-        Arc::make_mut(&mut plan.run).inputs = files.map(|file| file.fingerprint.clone()).collect();
-        plan.stages = stages::schedule(&mut plan.nodes);
         self.compiled
     }
+}
+
+fn newest<'a>(files: impl Iterator<Item = &'a Arc<InputFile>>) -> Option<Arc<InputFile>> {
+    files.max_by_key(|file| file.fingerprint.as_ref().map(|fingerprint| fingerprint.modified)).cloned()
 }
 
 fn check_kept_fields(trap: &TrapPlan, schema: &Schema) -> Result<()> {

@@ -4,6 +4,7 @@ mod clash;
 mod compile;
 mod document;
 mod edit;
+mod following;
 mod load;
 mod plan;
 mod problem;

@@ -34,6 +34,8 @@ pub struct PlanNode {
     /// The input fields that a trap keeps.
     pub arguments: Vec<usize>,
     pub reads: Option<Listing>,
+    /// It is a source that goes on until it is stopped.
+    pub follows: bool,
     pub writes: Option<PathBuf>,
     pub trap: Option<usize>,
     /// Not in the flow: it holds a wire's rows until a later stage. It goes by the id of the wire's start.
@@ -114,16 +116,10 @@ impl Plan {
         &self.nodes[self.stages[stage].steps[0].node]
     }
 
-    pub fn standard_input_reader(&self) -> Option<&PlanNode> {
-        let is_standard = |listing: &Listing| {
-            listing.files.iter().any(|file| file.path.as_os_str() == crate::format::STANDARD_STREAM)
-        };
-        self.nodes.iter().find(|node| node.reads.as_ref().is_some_and(is_standard))
-    }
-
-    /// The size of all inputs, in bytes.
+    /// The size of all inputs, in bytes, or 0 where they have no end.
     pub fn input_size(&self) -> u64 {
-        self.nodes.iter().filter_map(|node| node.reads.as_ref()).map(Listing::size).sum()
+        let size = self.nodes.iter().filter_map(|node| node.reads.as_ref()).map(Listing::size).sum();
+        if self.follower().is_some() { 0 } else { size }
     }
 }
 

@@ -36,6 +36,8 @@ fn roots(nodes: &[PlanNode]) -> Vec<usize> {
             if let Shape::Join(_) = shape { stack.extend(inputs) } else { stack.extend(inputs.rev()) }
         }
     }
+    // One that never ends has to go last.
+    roots.sort_by_key(|&root| nodes[root].follows);
     roots
 }
 
@@ -83,6 +85,7 @@ fn spool_stream_of(nodes: &mut Vec<PlanNode>, join: usize) {
         ports: vec![upstream.ports[wire.port].clone()],
         arguments: Vec::new(),
         reads: None,
+        follows: false,
         writes: None,
         is_spool: true,
         ..upstream.clone()

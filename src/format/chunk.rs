@@ -12,7 +12,7 @@ use std::{
 
 use arrow_buffer::Buffer;
 
-use super::{Encoding, InputFile, Provenance, RawText, Records};
+use super::{Encoding, InputFile, Provenance, RawText, Records, tail::Bookmark};
 use crate::{
     error::{Failure, Result, words::grouped},
     tuple::{
@@ -43,18 +43,38 @@ pub struct Chunker {
     /// Read, but not yet handed out. It starts at the start of a record.
     pending: Vec<u8>,
     at_end: bool,
+    /// Lines end in a bare carriage return, as some spreadsheets still save them.
+    has_bare_returns: bool,
     offset: u64,
     line: u64,
+    last_chunk: Option<Bookmark>,
 }
 
 impl Chunker {
     pub fn open(file: &Arc<InputFile>, encoding: Option<Encoding>, progress: Arc<AtomicU64>) -> Result<Self> {
         let text = file.open_text(encoding, progress.clone()).map_err(|error| file.error(&error))?;
-        Ok(Self::over(file.clone(), text, progress))
+        let mut chunker = Self::over(file.clone(), text, progress);
+        if file.fingerprint.is_some() {
+            let start = chunker.peek(16 << 10)?;
+            chunker.has_bare_returns =
+                !start.contains(&b'\n') && start.split_last().is_some_and(|(_, rest)| rest.contains(&b'\r'));
+            chunker.mend_line_ends(0);
+        }
+        Ok(chunker)
     }
 
     pub fn over(file: Arc<InputFile>, text: Box<dyn Read + Send>, progress: Arc<AtomicU64>) -> Self {
-        Self { file, text, progress, pending: Vec::new(), at_end: false, offset: 0, line: 1 }
+        Self {
+            file,
+            text,
+            progress,
+            pending: Vec::new(),
+            at_end: false,
+            has_bare_returns: false,
+            offset: 0,
+            line: 1,
+            last_chunk: None,
+        }
     }
 
     /// What comes next, without taking it: at least `len` bytes, unless the file ends or a pipe has no more yet.
@@ -63,8 +83,30 @@ impl Chunker {
         Ok(&self.pending)
     }
 
+    /// The same, reading on until `is_enough` is content, the file ends or there are `limit` bytes.
+    pub fn peek_until(&mut self, limit: usize, is_enough: impl Fn(&[u8]) -> bool) -> Result<&[u8]> {
+        while !self.at_end && self.pending.len() < limit && !is_enough(&self.pending) {
+            self.fill((self.pending.len() * 2).max(4096))?;
+        }
+        Ok(&self.pending)
+    }
+
+    pub fn file(&self) -> &Arc<InputFile> {
+        &self.file
+    }
+
+    fn mend_line_ends(&mut self, from: usize) {
+        if self.has_bare_returns {
+            self.pending[from..].iter_mut().filter(|byte| **byte == b'\r').for_each(|byte| *byte = b'\n');
+        }
+    }
+
     pub fn is_at_end(&self) -> bool {
         self.at_end
+    }
+
+    pub fn offset(&self) -> u64 {
+        self.offset
     }
 
     pub fn line(&self) -> u64 {
@@ -76,11 +118,31 @@ impl Chunker {
         self.take(len, false);
     }
 
+    /// Moves on to an offset, or to the end if that comes first.
+    pub fn skip_to(&mut self, offset: u64) -> Result<()> {
+        while let wanted @ 1.. = offset.saturating_sub(self.offset).min(1 << 20) as usize {
+            match self.peek(wanted)?.len().min(wanted) {
+                0 => break,
+                len => self.skip(len),
+            }
+        }
+        Ok(())
+    }
+
+    /// Just after what was last taken.
+    pub fn bookmark(&self) -> Option<Bookmark> {
+        self.last_chunk.clone()
+    }
+
     /// The next chunk of about `size` bytes. `cut` gives the end of the last whole record in some bytes.
     pub fn next(&mut self, size: usize, cut: &mut dyn FnMut(&[u8]) -> Option<usize>) -> Result<Option<Chunk>> {
         let mut wanted = size.max(1);
+        // What a pipe has already given must not wait for what it gives next.
+        let mut may_wait = self.file.fingerprint.is_some();
         loop {
-            self.fill(wanted)?;
+            if std::mem::replace(&mut may_wait, true) {
+                self.fill(wanted)?;
+            }
             let seen = self.pending.len().min(wanted);
             if self.at_end && seen == self.pending.len() {
                 return Ok((seen > 0).then(|| self.take(seen, false)));
@@ -99,7 +161,7 @@ impl Chunker {
 
     fn fill(&mut self, wanted: usize) -> Result<()> {
         let is_pipe = self.file.fingerprint.is_none();
-        let mut filled = self.pending.len();
+        let (before, mut filled) = (self.pending.len(), self.pending.len());
         while filled < wanted && !self.at_end {
             if filled == self.pending.len() {
                 // Growing by steps spares a small file, or a slow pipe, the cost of a large buffer.
@@ -120,6 +182,7 @@ impl Chunker {
             }
         }
         self.pending.truncate(filled);
+        self.mend_line_ends(before);
         Ok(())
     }
 
@@ -133,6 +196,7 @@ impl Chunker {
             std::mem::replace(&mut self.pending, rest)
         };
         let (offset, first_line) = (self.offset, self.line);
+        self.last_chunk = Some(Bookmark::after(self.file.inode, offset, &bytes));
         self.offset += len as u64;
         self.line += memchr::memchr_iter(b'\n', &bytes).count() as u64;
         let progress = self.progress.load(Ordering::Relaxed);
@@ -197,7 +261,11 @@ impl Chunk {
             }
         }
         faults.absorb(later, |row| row);
+        // These warnings are about the reading rather than the row, so they stand even if the row fails.
+        let warnings = std::mem::take(&mut faults.warnings);
         faults.settle();
+        faults.warnings =
+            warnings.into_iter().map(|(row, warning)| (row.min(found.spans.len() as u32 - 1), warning)).collect();
         let batch = Batch::new(columns, found.spans.len());
         let text = RawText { bytes: self.bytes, offset: self.offset, spans: found.spans, lines: found.lines };
         let provenance = Provenance {

@@ -65,3 +65,9 @@ pub(super) fn is_device(path: &Path) -> bool {
     let is_descriptor = ["/dev/stdout", "/dev/stderr", "/dev/fd"].iter().any(|name| path.starts_with(name));
     is_descriptor || fs::metadata(path).is_ok_and(|metadata| !metadata.is_file() && !metadata.is_dir())
 }
+
+/// Creates the file and its folders if need be.
+pub fn open_for_append(path: &Path) -> io::Result<fs::File> {
+    path.parent().map_or(Ok(()), fs::create_dir_all)?;
+    fs::File::options().append(true).create(true).open(path)
+}

@@ -32,11 +32,14 @@ pub struct InputFile {
     pub name: String,
     /// Absent for a pipe, which has no size and can be read only once.
     pub fingerprint: Option<Fingerprint>,
+    /// What stays the same when the file is renamed.
+    pub inode: Option<u64>,
 }
 
 impl InputFile {
-    pub fn standard_input() -> Self {
-        Self { path: STANDARD_STREAM.into(), name: "standard input".into(), fingerprint: None }
+    /// Text that is not a file on a disk.
+    pub fn stream(path: &str, name: &str) -> Self {
+        Self { path: path.into(), name: name.into(), fingerprint: None, inode: None }
     }
 
     pub fn pin(path: &Path, name: String) -> Result<Self> {
@@ -52,7 +55,7 @@ impl InputFile {
                 modified: modified.unwrap_or_default().as_microsecond(),
             });
         }
-        Ok(Self { path: path.to_owned(), name, fingerprint })
+        Ok(Self { path: path.to_owned(), name, fingerprint, inode: super::tail::inode(&metadata) })
     }
 
     pub fn size(&self) -> u64 {
@@ -64,7 +67,7 @@ impl InputFile {
             && Self::pin(&self.path, String::new()).is_ok_and(|now| now.fingerprint == self.fingerprint)
     }
 
-    /// The file's text as UTF-8, unpacked if it is gzip or zstd. `progress` counts the bytes taken from the disk.
+    /// The file's text. `progress` counts the bytes taken from the disk.
     pub fn open_text(&self, encoding: Option<Encoding>, progress: Arc<AtomicU64>) -> io::Result<Box<dyn Read + Send>> {
         let bytes: Box<dyn Read + Send> = if self.path == Path::new(STANDARD_STREAM) {
             Box::new(io::stdin())
@@ -72,17 +75,7 @@ impl InputFile {
             Box::new(File::open(&self.path)?)
         };
         // Some system files claim to be empty and are not.
-        let remaining = Some(self.size()).filter(|&size| size > 0);
-        let mut bytes = BufReader::new(Pinned { bytes, remaining, progress });
-        let unpacked: Box<dyn Read + Send> = match bytes.fill_buf()? {
-            [0x1f, 0x8b, ..] => Box::new(flate2::bufread::MultiGzDecoder::new(bytes)),
-            [0x28, 0xb5, 0x2f, 0xfd, ..] => Box::new(zstd::Decoder::with_buffer(bytes)?),
-            _ => Box::new(bytes),
-        };
-        let mut decoder = encoding_rs_io::DecodeReaderBytesBuilder::new();
-        // UTF-8 passes through unchecked, so that a bad byte reaches the trap as it is.
-        decoder.encoding(encoding.filter(|&encoding| encoding != encoding_rs::UTF_8)).utf8_passthru(true);
-        Ok(Box::new(decoder.strip_bom(true).bom_override(true).build(unpacked)))
+        decoded(bytes, Some(self.size()).filter(|&size| size > 0), encoding, progress)
     }
 
     pub fn error(&self, error: &io::Error) -> Error {
@@ -91,6 +84,25 @@ impl InputFile {
         }
         Error::reading(&self.path, error)
     }
+}
+
+/// Bytes as UTF-8 text, unpacked if they are gzip or zstd. With `remaining`, exactly that many are read.
+pub fn decoded(
+    bytes: Box<dyn Read + Send>,
+    remaining: Option<u64>,
+    encoding: Option<Encoding>,
+    progress: Arc<AtomicU64>,
+) -> io::Result<Box<dyn Read + Send>> {
+    let mut bytes = BufReader::new(Pinned { bytes, remaining, progress });
+    let unpacked: Box<dyn Read + Send> = match bytes.fill_buf()? {
+        [0x1f, 0x8b, ..] => Box::new(flate2::bufread::MultiGzDecoder::new(bytes)),
+        [0x28, 0xb5, 0x2f, 0xfd, ..] => Box::new(zstd::Decoder::with_buffer(bytes)?),
+        _ => Box::new(bytes),
+    };
+    let mut decoder = encoding_rs_io::DecodeReaderBytesBuilder::new();
+    // UTF-8 passes through unchecked, so that a bad byte reaches the trap as it is.
+    decoder.encoding(encoding.filter(|&encoding| encoding != encoding_rs::UTF_8)).utf8_passthru(true);
+    Ok(Box::new(decoder.strip_bom(true).bom_override(true).build(unpacked)))
 }
 
 #[derive(Debug)]

@@ -46,12 +46,13 @@ pub fn spans(bytes: &[u8]) -> Vec<Span> {
 }
 
 /// One text field for each record. With `start`, a line that does not match it continues the record before.
-pub fn read(chunk: Chunk, start: Option<&Regex>) -> Records {
+pub fn read(chunk: Chunk, start: Option<&Regex>, trims_blank_lines: bool) -> Records {
     let (mut spans, mut lines) = (spans(&chunk.bytes), None);
     if let Some(start) = start {
         let (mut records, mut first_lines) = (Vec::<Span>::new(), Vec::new());
         for (number, [from, to]) in spans.into_iter().enumerate() {
             match records.last_mut() {
+                Some(_) if trims_blank_lines && chunk.bytes[from as usize..to as usize].trim_ascii().is_empty() => {}
                 Some(record) if !start.is_match(&chunk.bytes[from as usize..to as usize]) => record[1] = to,
                 _ => {
                     records.push([from, to]);

@@ -31,7 +31,7 @@ impl Listing {
     pub fn of(path: &Path) -> Result<Self> {
         let one = |file| Ok(Self { files: vec![Arc::new(file)], pattern: None });
         if path == Path::new(STANDARD_STREAM) {
-            return one(InputFile::standard_input());
+            return one(InputFile::stream(STANDARD_STREAM, "standard input"));
         }
         if path.exists() && !path.is_dir() {
             return one(InputFile::pin(path, path.file_name().unwrap_or_default().to_string_lossy().into_owned())?);
@@ -73,6 +73,11 @@ impl Listing {
             file.fingerprint.is_some() && same_file::is_same_file(&file.path, path).unwrap_or(false)
         };
         matches(&identity(path)) || matches(&in_its_folder) || (path.is_file() && self.files.iter().any(is_listed))
+    }
+
+    /// The file, if the path names exactly one and it is not a pipe.
+    pub fn single_file(&self) -> Option<&Arc<InputFile>> {
+        self.files.first().filter(|file| self.pattern.is_none() && file.fingerprint.is_some())
     }
 
     pub fn size(&self) -> u64 {

@@ -3,19 +3,24 @@
 pub mod chunk;
 pub mod csv;
 mod destination;
+pub mod excel;
 mod input;
 pub mod json;
 pub mod lines;
 mod listing;
+pub mod parquet;
 mod records;
 mod staged;
+pub mod tail;
 pub mod text_rows;
+mod typed;
 
-pub use destination::Destination;
-pub use input::{Encoding, Fingerprint, InputFile};
+pub use destination::{Destination, open_for_append};
+pub use input::{Encoding, Fingerprint, InputFile, decoded};
 pub use listing::{COMPANION_SUFFIX, HISTORY_SUFFIX, Listing, PARTIAL_SUFFIX, identity, with_suffix};
 pub use records::{Provenance, RawText, Records};
 pub use staged::{Staged, write_whole};
+pub use typed::{Marks, TypedColumn};
 
 /// The path that stands for standard input or output.
 pub const STANDARD_STREAM: &str = "-";

@@ -2,7 +2,7 @@ use std::sync::Arc;
 
 use arrow_buffer::Buffer;
 
-use super::InputFile;
+use super::{InputFile, tail::Bookmark};
 use crate::tuple::{Batch, Faults, text::Span};
 
 /// A batch of records as a source met them, good and bad.
@@ -64,6 +64,10 @@ impl Provenance {
 
     pub fn offset(&self, record: u32) -> Option<u64> {
         self.text.as_ref().map(|text| text.offset + u64::from(text.spans[record as usize][0]))
+    }
+
+    pub fn bookmark(&self, record: u32) -> Option<Bookmark> {
+        Some(Bookmark::after(self.file.as_ref()?.inode, self.offset(record)?, self.raw(record)?))
     }
 
     pub fn raw(&self, record: u32) -> Option<&[u8]> {

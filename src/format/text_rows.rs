@@ -7,7 +7,7 @@ use arrow_buffer::{NullBuffer, OffsetBuffer};
 
 use crate::{
     error::Failure,
-    tuple::{Batch, Column, Faults, Schema, render::Renderer},
+    tuple::{Batch, Column, Faults, Schema, Type, render::Renderer},
 };
 
 /// One field of a batch, ready to be spelled.
@@ -17,12 +17,12 @@ pub struct Cells<'a> {
 }
 
 impl<'a> Cells<'a> {
+    pub fn new(array: &'a ArrayRef, ty: Type) -> Self {
+        Self { values: Renderer::new(array, ty), nulls: array.nulls() }
+    }
+
     pub fn of(batch: &'a Batch, schema: &Schema) -> Vec<Self> {
-        let cells = |(column, field): (&'a Column, &crate::tuple::Field)| Self {
-            values: Renderer::new(column.array(), field.ty),
-            nulls: column.array().nulls(),
-        };
-        batch.columns.iter().zip(schema.iter()).map(cells).collect()
+        batch.columns.iter().zip(schema.iter()).map(|(column, field)| Self::new(column.array(), field.ty)).collect()
     }
 
     #[inline]

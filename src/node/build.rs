@@ -1,4 +1,4 @@
-use std::path::PathBuf;
+use std::{path::PathBuf, sync::Arc};
 
 use indexmap::IndexMap;
 
@@ -7,9 +7,9 @@ use super::{
     settings::{Expr, FieldRef, InPath, OutPath},
 };
 use crate::{
-    error::{Code, Error, Result},
+    error::{Code, Error, Phase, Result},
     expr::{Binder, Expression, Scope},
-    format::Listing,
+    format::{InputFile, Listing, STANDARD_STREAM},
     tuple::Schema,
 };
 
@@ -20,6 +20,9 @@ pub struct Build<'a> {
     pub properties: &'a IndexMap<String, String>,
     /// The run's clock, in microseconds.
     pub now: i64,
+    pub forbids_standard_input: bool,
+    /// The most recently changed file that the node's rows can come from.
+    pub newest_file: Option<Arc<InputFile>>,
     pub built: Built,
 }
 
@@ -33,6 +36,8 @@ pub struct Built {
     /// The input fields that the node reads, which a trap keeps when it fails.
     pub arguments: Vec<usize>,
     pub reads: Option<Listing>,
+    /// It is a source that goes on until it is stopped.
+    pub follows: bool,
     pub writes: Option<PathBuf>,
     /// Each problem with the setting that it belongs to.
     pub problems: Vec<(Option<String>, Error)>,
@@ -53,7 +58,9 @@ impl Build<'_> {
 
     /// The value, or else nothing and a problem on that setting.
     pub fn check<T>(&mut self, setting: &str, result: Result<T>) -> Option<T> {
-        result.map_err(|error| self.built.problems.push((Some(setting.to_owned()), error))).ok()
+        result
+            .map_err(|error| self.built.problems.push((Some(setting.to_owned()), error.in_phase(Phase::Frontend))))
+            .ok()
     }
 
     pub fn refuse(&mut self, setting: &str, message: impl Into<String>) {
@@ -98,6 +105,12 @@ impl Build<'_> {
     /// Lists the files that the node reads.
     pub fn files(&mut self, path: &InPath) -> Option<Listing> {
         let listing = self.check("path", self.paths.resolve(path).and_then(|path| Listing::of(&path)))?;
+        if self.forbids_standard_input && listing.files.iter().any(|file| file.path.as_os_str() == STANDARD_STREAM) {
+            return self.check(
+                "path",
+                Err(Error::frontend(Code::Usage, "only `trapline run` can read standard input; give it a file")),
+            );
+        }
         self.built.reads = Some(listing.clone());
         Some(listing)
     }

@@ -4,10 +4,13 @@
 //! their doc comments drive the flow file, the inspector's form and the reference page.
 
 mod build;
+pub mod custom;
 mod kind;
 mod output;
 mod paths;
+mod preset;
 mod registry;
+mod sandbox;
 pub mod settings;
 mod shape;
 mod spool;
@@ -15,6 +18,7 @@ mod spool;
 pub use build::{Build, Built};
 pub use output::{Emitted, Output};
 pub use paths::Paths;
+pub use preset::Preset;
 pub use registry::{Kind, Registry};
 use schemars::JsonSchema;
 use serde::de::DeserializeOwned;

@@ -1,11 +1,14 @@
 //! The ways a node can run. The engine knows these and nothing about any one kind.
 
-use std::{io, sync::Arc};
+use std::{
+    io,
+    sync::{Arc, atomic::AtomicBool},
+};
 
 use super::Output;
 use crate::{
     error::Result,
-    format::{Destination, InputFile, Records},
+    format::{Destination, InputFile, Records, tail::Bookmark},
     tuple::Batch,
 };
 
@@ -26,6 +29,11 @@ pub enum Shape {
 impl Shape {
     pub fn map(operation: impl Fn(&Batch, &Context) -> Output + Send + Sync + 'static) -> Self {
         Self::Map(vec![Arc::new(operation)])
+    }
+
+    /// Each run starts from a copy of this state.
+    pub fn ordered(state: impl Ordered + Clone + Sync + 'static) -> Self {
+        Self::Ordered(Arc::new(move || Box::new(state.clone())))
     }
 }
 
@@ -52,6 +60,16 @@ pub trait Ordered: Send {
 
 pub trait Source: Send + Sync {
     fn open(&self) -> Box<dyn Feed>;
+
+    /// A feed that waits for more until it is cancelled, starting after a bookmark if there is one.
+    fn follow(&self, _resume: Option<Bookmark>, _cancelled: Arc<AtomicBool>) -> Option<Box<dyn Feed>> {
+        None
+    }
+
+    /// Fails the run for something that only shows at the end. It is not called unless some record was good.
+    fn check_at_end(&self) -> Result<()> {
+        Ok(())
+    }
 }
 
 /// The start of a stage. It is asked for one parcel at a time, in order.
@@ -89,7 +107,6 @@ pub trait Gathering: Send {
 
 pub struct Emission {
     pub feed: Box<dyn Feed>,
-    pub rows: u64,
     /// Input rows that were left out on purpose.
     pub dropped: u64,
 }
@@ -113,11 +130,19 @@ pub trait Sink: Send + Sync {
     /// The pure part of writing a batch. The output's one port is what [`SinkWriter::write`] gets.
     fn prepare(&self, input: &Batch) -> Output;
     fn open(&self, destination: Destination) -> io::Result<Box<dyn SinkWriter>>;
+
+    /// A writer that adds rows to what an earlier run wrote, where the format allows that.
+    fn resume(&self, _destination: Destination) -> Option<Box<dyn SinkWriter>> {
+        None
+    }
 }
 
 pub trait SinkWriter: Send {
     fn write(&mut self, prepared: &Batch) -> io::Result<()>;
     /// Hands on what was written, where the format allows.
-    fn flush(&mut self) -> io::Result<()>;
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
+
     fn finish(self: Box<Self>) -> io::Result<()>;
 }

@@ -6,7 +6,7 @@ use super::{Blocking, Emission, Feed, Gathering, Output, Parcel, Shape, Size};
 use crate::{
     error::Result,
     format::Records,
-    tuple::{Batch, Faults, text::detached},
+    tuple::{Batch, Faults},
 };
 
 pub fn spool() -> Shape {
@@ -21,8 +21,7 @@ struct Spool {
 
 impl Blocking for Spool {
     fn prepare(&self, input: &Batch) -> Output {
-        let columns = input.columns.iter().map(|column| detached(column.array()).into()).collect();
-        Output::surviving(input.with_columns(columns), Faults::default())
+        Output::surviving(input.detached(), Faults::default())
     }
 
     fn start(&self) -> Box<dyn Gathering> {
@@ -37,7 +36,7 @@ impl Gathering for Spool {
     }
 
     fn emit(self: Box<Self>) -> Result<Emission> {
-        Ok(Emission { rows: self.batches.iter().map(|batch| batch.len() as u64).sum(), dropped: 0, feed: self })
+        Ok(Emission { dropped: 0, feed: self })
     }
 }
 

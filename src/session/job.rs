@@ -4,8 +4,8 @@ use crossbeam_channel::{Receiver, bounded};
 
 use super::Wake;
 use crate::{
-    engine::{STACK_BYTES, catch},
-    error::{Error, Result},
+    engine::STACK_BYTES,
+    error::{Error, Result, catch},
 };
 
 /// One piece of work on a thread of its own. Dropping it abandons the result.

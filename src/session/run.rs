@@ -9,8 +9,8 @@ use crossbeam_channel::{Receiver, Sender, TryRecvError, bounded};
 use super::{Snapshot, Wake};
 use crate::{
     debug::{Command, Debugger, Reply, State},
-    engine::{Ending, Options, STACK_BYTES, catch},
-    error::{Error, Result},
+    engine::{Ending, Options, STACK_BYTES},
+    error::{Error, Result, catch},
     flow::Plan,
 };
 

@@ -7,12 +7,14 @@ use std::{
 
 use super::{
     Failed, Header, Layout, RunInfo, TrapProps,
-    companion::{self, NOTE_PREFIX},
+    companion::{self, Companion, NOTE_PREFIX},
     escape, shelf,
 };
 use crate::{
     error::{Error, Result},
-    format::{COMPANION_SUFFIX, Destination, PARTIAL_SUFFIX, STANDARD_STREAM, Staged, identity, with_suffix},
+    format::{
+        COMPANION_SUFFIX, Destination, PARTIAL_SUFFIX, STANDARD_STREAM, Staged, identity, open_for_append, with_suffix,
+    },
 };
 
 /// Spells failures into a trap and its companion.
@@ -24,14 +26,21 @@ pub struct TrapEncoder {
 }
 
 impl TrapEncoder {
-    pub fn new(props: TrapProps, run: &RunInfo, [trap, companion]: [Box<dyn Write + Send>; 2]) -> io::Result<Self> {
+    /// Without `run`, the companion already has its header.
+    pub fn new(
+        props: TrapProps,
+        run: Option<&RunInfo>,
+        [trap, companion]: [Box<dyn Write + Send>; 2],
+    ) -> io::Result<Self> {
         let buffered = |file| BufWriter::with_capacity(64 << 10, file);
         let mut companion = buffered(companion);
-        serde_json::to_writer(
-            &mut companion,
-            &Header { version: companion::VERSION, layout: Layout::ours(&props), run: run.clone() },
-        )?;
-        companion.write_all(b"\n")?;
+        if let Some(run) = run {
+            serde_json::to_writer(
+                &mut companion,
+                &Header { version: companion::VERSION, layout: Layout::ours(&props), run: run.clone() },
+            )?;
+            companion.write_all(b"\n")?;
+        }
         Ok(Self { props, trap: buffered(trap), companion, line: Vec::new() })
     }
 
@@ -89,27 +98,46 @@ pub struct TrapWriter {
     encoder: Option<TrapEncoder>,
     /// The trap and its companion, unless the trap is a pipe or a device.
     staged: Option<[Staged; 2]>,
+    /// Records go straight onto the end of the trap that is there.
+    appends: bool,
 }
 
 impl TrapWriter {
     pub fn new(path: &Path, props: TrapProps, run: Arc<RunInfo>) -> Self {
         let path = if Destination::is_stream(path) { path.to_owned() } else { identity(path) };
-        Self { path, props, run, encoder: None, staged: None }
+        Self { path, props, run, encoder: None, staged: None, appends: false }
+    }
+
+    /// A writer that goes on with an earlier trap if that is laid out alike, and otherwise shelves it.
+    pub fn appending(path: &Path, props: TrapProps, run: Arc<RunInfo>) -> Result<Self> {
+        let writer = Self { appends: !Destination::is_stream(path), ..Self::new(path, props, run) };
+        if writer.appends
+            && Companion::open(&writer.path).is_none_or(|earlier| earlier.header.layout != Layout::ours(&writer.props))
+        {
+            shelf::clear(&writer.path, &writer.path, &writer.run)?;
+        }
+        Ok(writer)
+    }
+
+    /// The trap's path, if anything was written to it.
+    pub fn written(&self) -> Option<&Path> {
+        self.encoder.as_ref().map(|_| self.path.as_path())
     }
 
     pub fn write(&mut self, failed: &Failed) -> Result<()> {
         let encoder = match &mut self.encoder {
             Some(encoder) => encoder,
             None => {
-                let files = self.open()?;
-                let encoder = TrapEncoder::new(self.props.clone(), &self.run, files);
+                let is_begun = self.appends && self.path.metadata().is_ok_and(|trap| trap.len() > 0);
+                let files = self.open(is_begun)?;
+                let encoder = TrapEncoder::new(self.props.clone(), Some(&*self.run).filter(|_| !is_begun), files);
                 self.encoder.insert(encoder.map_err(|error| Error::writing(&self.path, &error))?)
             }
         };
         encoder.write(failed).map_err(|error| Error::writing(&self.path, &error))
     }
 
-    fn open(&mut self) -> Result<[Box<dyn Write + Send>; 2]> {
+    fn open(&mut self, is_begun: bool) -> Result<[Box<dyn Write + Send>; 2]> {
         let unwritable = |error| Error::writing(&self.path, &error);
         if self.path == Path::new(STANDARD_STREAM) {
             return Ok([Box::new(io::stdout()), Box::new(io::sink())]);
@@ -119,6 +147,12 @@ impl TrapWriter {
                 Box::new(File::options().append(true).open(&self.path).map_err(unwritable)?),
                 Box::new(io::sink()),
             ]);
+        }
+        if self.appends {
+            let [trap, companion] =
+                [self.path.clone(), with_suffix(&self.path, COMPANION_SUFFIX)].map(|path| open_for_append(&path));
+            let companion = companion.and_then(|file| if is_begun { Ok(file) } else { file.set_len(0).map(|()| file) });
+            return Ok([Box::new(trap.map_err(unwritable)?), Box::new(companion.map_err(unwritable)?)]);
         }
         let (trap, companion) =
             (Staged::create(&self.path)?, Staged::create(&with_suffix(&self.path, COMPANION_SUFFIX))?);

@@ -6,7 +6,7 @@ use arrow_array::{
     types::{UInt8Type, UInt32Type},
 };
 
-use super::{Column, Rows, Schema, Value};
+use super::{Column, Rows, Schema, Unbuilt, Value};
 
 /// What a row does to the table it describes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -47,8 +47,7 @@ pub struct Batch {
 impl Batch {
     /// A batch in which each row starts a transaction.
     pub fn new(columns: Vec<Column>, len: usize) -> Self {
-        let origins: ArrayRef = Arc::new(UInt32Array::from_iter_values(0..len as u32));
-        Self { columns, len, origins: origins.into(), opcodes: None }
+        Self { columns, len, origins: Column::deferred(RowNumbers(len as u32)), opcodes: None }
     }
 
     pub fn with_opcodes(self, opcodes: impl IntoIterator<Item = Opcode>) -> Self {
@@ -120,8 +119,31 @@ impl Batch {
         joined.with_opcodes(pieces.iter().flat_map(|piece| (0..piece.len).map(|row| piece.opcode(row))))
     }
 
+    /// The same for batches that were kept from many passes. Each column's pieces are freed as soon as it is joined.
+    pub fn gathered(mut pieces: Vec<Self>) -> Option<Self> {
+        let (width, len) = (pieces.first()?.columns.len(), pieces.iter().map(Self::len).sum());
+        let last_column =
+            |_| Column::concat(&pieces.iter_mut().filter_map(|piece| piece.columns.pop()).collect::<Vec<_>>());
+        let mut columns: Vec<Column> = (0..width).map(last_column).collect();
+        columns.reverse();
+        Some(Self::new(columns, len))
+    }
+
+    /// With every column built and holding its own strings, so that keeping it does not keep the input's bytes.
+    pub fn detached(&self) -> Self {
+        self.with_columns(self.columns.iter().map(|column| super::text::detached(column.array()).into()).collect())
+    }
+
     pub fn row(&self, schema: &Schema, row: usize) -> Vec<Value> {
         schema.iter().zip(&self.columns).map(|(field, column)| column.value(field.ty, row)).collect()
+    }
+}
+
+struct RowNumbers(u32);
+
+impl Unbuilt for RowNumbers {
+    fn build(&self, rows: Option<&Rows>) -> ArrayRef {
+        Arc::new(UInt32Array::new(rows.cloned().unwrap_or_else(|| (0..self.0).collect()), None))
     }
 }
 

@@ -85,3 +85,14 @@ fn invalid(json: &str, error: &serde_json::Error) -> Failure {
     Failure::new("InvalidJson", format!("Not valid JSON at column {column}: {why}"))
         .at(at..json.ceil_char_boundary(at + 1))
 }
+
+/// The position of the quote that closes the string that opens at `at`.
+pub fn string_end(bytes: &[u8], mut at: usize) -> Option<usize> {
+    loop {
+        at += 1 + bytes.get(at + 1..)?.iter().position(|byte| matches!(byte, b'"' | b'\\'))?;
+        if bytes[at] == b'"' {
+            return Some(at);
+        }
+        at += 1;
+    }
+}

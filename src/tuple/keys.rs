@@ -6,7 +6,7 @@ use arrow_array::{Array, ArrayRef, LargeBinaryArray, UInt64Array, cast::AsArray,
 use arrow_buffer::OffsetBuffer;
 use hashbrown::HashTable;
 
-use super::{Column, Interval, Type, cell::Read};
+use super::{Batch, Column, Interval, Type, cell::Read};
 
 /// Seeded once for the process, so that every worker hashes alike and no file can be built to collide.
 static HASHER: LazyLock<foldhash::fast::RandomState> = LazyLock::new(Default::default);
@@ -73,6 +73,11 @@ pub fn encode(parts: &[(&ArrayRef, Type)], len: usize) -> [Column; 2] {
     let hashes: ArrayRef = Arc::new(UInt64Array::from_iter_values(hashes));
     let keys: ArrayRef = Arc::new(LargeBinaryArray::new(OffsetBuffer::new(ends.into()), bytes.into(), None));
     [keys.into(), hashes.into()]
+}
+
+/// The same for fields of a batch.
+pub fn of_fields(batch: &Batch, fields: &[(usize, Type)]) -> [Column; 2] {
+    encode(&fields.iter().map(|&(index, ty)| (batch.columns[index].array(), ty)).collect::<Vec<_>>(), batch.len())
 }
 
 /// Distinct keys, numbered in the order they were first seen.

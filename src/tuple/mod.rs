@@ -6,6 +6,8 @@ mod column;
 mod faults;
 pub mod json;
 pub mod keys;
+pub mod order;
+mod packed;
 pub mod render;
 mod schema;
 pub mod text;

@@ -41,6 +41,8 @@ impl From<String> for SharedText {
 pub enum Within {
     /// One text for all rows.
     Text(SharedText),
+    /// The same, where spans past the end of the first text lie in the second.
+    Either(SharedText, SharedText),
     /// Each row's own value in this array.
     Values(StringViewArray),
 }
@@ -67,7 +69,7 @@ impl Spans {
         let table = self.table.as_slice();
         let span_of = |row: usize| table[row * self.stride + self.first];
         let mut has_nulls = false;
-        let mut view = |row, text: &str, buffer, base| match span_of(row) {
+        let mut view = |span, text: &str, buffer, base| match span {
             NO_SPAN => {
                 has_nulls = true;
                 0
@@ -76,13 +78,21 @@ impl Spans {
         };
         let (views, buffers): (Vec<u128>, Arc<[Buffer]>) = match &self.within {
             Within::Text(text) => {
-                (rows.clone().map(|row| view(row, text.as_str(), 0, 0)).collect(), Arc::new([text.0.clone()]))
+                (rows.clone().map(|row| view(span_of(row), text.as_str(), 0, 0)).collect(), Arc::new([text.0.clone()]))
+            }
+            Within::Either(first, second) => {
+                let len = first.0.len() as u32;
+                let part = |row| match span_of(row) {
+                    span if span[1] <= len || span == NO_SPAN => view(span, first.as_str(), 0, 0),
+                    span => view(span.map(|at| at - len), second.as_str(), 1, 0),
+                };
+                (rows.clone().map(part).collect(), Arc::new([first.0.clone(), second.0.clone()]))
             }
             Within::Values(values) => {
                 // A part of an inline value is inline too, so the buffer and offset only matter when they are real.
                 let part = |row| {
                     let whole: u128 = values.views()[row];
-                    view(row, values.value(row), (whole >> 64) as u32, (whole >> 96) as u32)
+                    view(span_of(row), values.value(row), (whole >> 64) as u32, (whole >> 96) as u32)
                 };
                 (rows.clone().map(part).collect(), values.data_buffers().clone())
             }

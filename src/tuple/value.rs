@@ -4,7 +4,7 @@ use arrow_array::{Array, ArrayRef};
 
 use super::{
     Interval, MAX_PRECISION, Type,
-    cell::{Read, collect},
+    cell::{Read, collect_nullable},
     render,
 };
 
@@ -59,16 +59,22 @@ impl Value {
         }
     }
 
-    /// An array of this one value.
-    pub fn to_array(&self) -> ArrayRef {
-        match self {
-            Self::Null => Type::Null.nulls(1),
-            Self::Text(text) | Self::Json(text) => collect([text.as_str()]),
-            Self::Int(number) | Self::Date(number) | Self::Timestamp(number) => collect([*number]),
-            Self::Float(number) => collect([*number]),
-            Self::Decimal(digits, _) => collect([*digits]),
-            Self::Bool(truth) => collect([*truth]),
-            Self::Interval(interval) => collect([*interval]),
+    /// An array of values that all have the type `ty`, or are null.
+    pub fn collect<'a>(ty: Type, values: impl IntoIterator<Item = &'a Self>) -> ArrayRef {
+        macro_rules! only {
+            ($($pattern:pat_param)|+ => $value:expr) => {
+                collect_nullable(values.into_iter().map(|value| if let $($pattern)|+ = value { Some($value) } else { None }))
+            };
+        }
+        match ty {
+            Type::Text | Type::Json | Type::Null => only!(Self::Text(text) | Self::Json(text) => text.as_str()),
+            Type::Int | Type::Date | Type::Timestamp => {
+                only!(Self::Int(number) | Self::Date(number) | Self::Timestamp(number) => *number)
+            }
+            Type::Float => only!(Self::Float(number) => *number),
+            Type::Decimal(..) => only!(Self::Decimal(digits, _) => *digits),
+            Type::Bool => only!(Self::Bool(truth) => *truth),
+            Type::Interval => only!(Self::Interval(interval) => *interval),
         }
     }
 
@@ -104,5 +110,23 @@ impl fmt::Display for Value {
             Self::Interval(interval) => render::interval(*interval, &mut out),
         }
         f.write_str(&String::from_utf8_lossy(&out))
+    }
+}
+
+macro_rules! conversions {
+    ($($native:ty => $variant:ident),*) => {$(
+        impl From<$native> for Value {
+            fn from(value: $native) -> Self {
+                Self::$variant(value.into())
+            }
+        }
+    )*};
+}
+
+conversions!(&str => Text, String => Text, i64 => Int, f64 => Float, bool => Bool);
+
+impl<T: Into<Self>> From<Option<T>> for Value {
+    fn from(value: Option<T>) -> Self {
+        value.map_or(Self::Null, Into::into)
     }
 }

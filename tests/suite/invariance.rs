@@ -132,7 +132,7 @@ proptest! {
     fn no_record_vanishes(flow in flows(), chosen in any_options()) {
         let folder = RandomFlow { has_trap: true, ..flow.clone() }.folder();
         let outcome = trapline::session::run(folder.plan(&Registry::default()), options(chosen));
-        let is_one_to_one = |id: &str| !flow.nodes.iter().any(|node| node.contains(&format!("\"id\": \"{id}\"")) && ["aggregate", "join", "explode"].iter().any(|kind| node.contains(kind)));
+        let is_one_to_one = |id: &str| !flow.nodes.iter().any(|node| node.contains(&format!("\"id\": \"{id}\"")) && ["aggregate", "join", "explode", "script"].iter().any(|kind| node.contains(kind)));
         for (id, counts) in outcome.nodes.iter().filter(|(id, _)| is_one_to_one(id)) {
             prop_assert_eq!(counts.input, counts.output + counts.dropped + counts.trapped, "in {}", id);
         }

@@ -6,14 +6,20 @@ mod common;
 
 mod cases;
 mod corpus;
+mod csv;
 mod debugger;
 mod documents;
 mod expressions;
 mod fast_paths;
+mod follow;
+mod formats;
 mod invariance;
+mod library;
+mod manual;
 mod outputs;
 mod process;
 mod random_flow;
+mod suggest;
 mod traps;
 
 use proptest::test_runner::{Config, RngSeed};

@@ -162,7 +162,7 @@ fn t8_a_trap_that_cannot_be_written_fails_the_run() {
 #[test]
 fn t9_more_than_half_and_at_least_a_hundred_fails_the_run_unless_the_limit_allows_it() {
     let folder = Folder::new();
-    let input = |bad: usize, good: usize| "x\n".repeat(bad) + &"1\n".repeat(good);
+    let input = |bad: usize, good: usize| ["x\n".repeat(bad), "1\n".repeat(good)].concat();
     folder.flow(TRAP, NUMBERS).write("a.log", input(99, 1)).run("").succeeded();
     folder.write("a.log", input(100, 100)).run("").succeeded();
     folder.write("a.log", input(100, 99)).run("").failed(21, "100 of 199 records from `in` were trapped");

@@ -112,6 +112,10 @@ impl User {
     /// Clicks, without waiting for what that starts.
     #[track_caller]
     pub fn press(&mut self, name: &str) -> &mut Self {
+        if name.starts_with("Add ") {
+            self.find(name).scroll_to_me();
+            self.harness.run_steps(8);
+        }
         self.find(name).click();
         self.harness.run_steps(2);
         self

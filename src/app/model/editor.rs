@@ -49,7 +49,7 @@ impl Editor {
         let (outlines, undo, redo, saved_text) = Default::default();
         let mut editor = Self {
             document,
-            overrides,
+            overrides: Overrides { forbids_standard_input: true, ..overrides },
             outlines,
             checked: None,
             checking: None,
@@ -94,9 +94,12 @@ impl Editor {
         }
     }
 
-    /// The fields that come into a node, if they are known.
-    pub fn inputs(&self, node: &str) -> &[Schema] {
-        self.checked.as_ref().and_then(|checked| checked.inputs.get(node)).map_or(&[], Vec::as_slice)
+    /// The fields that a node's settings can name: those that come in, or for a source those that it reads.
+    pub fn known_fields(&self, node: &str) -> &[Schema] {
+        let known = self.checked.as_ref().and_then(|checked| {
+            checked.inputs.get(node).filter(|inputs| !inputs.is_empty()).or(checked.outputs.get(node))
+        });
+        known.map_or(&[], Vec::as_slice)
     }
 
     pub fn edit(&mut self, key: Option<String>, services: &Services, change: impl FnOnce(&mut Document)) {

@@ -2,19 +2,19 @@
 
 use std::{fs::File, io::Read, path::PathBuf};
 
-use serde_json::{Map, json};
-
 use crate::{
     error::{Error, Result},
     flow::Document,
     format::{COMPANION_SUFFIX, identity, with_suffix},
+    suggest::{Answers, suggest},
     trap::Layout,
 };
 
 const SAMPLE_BYTES: u64 = 64 << 10;
 
 pub enum Opened {
-    Flow(Box<Document>),
+    /// With what was assumed in proposing it, if it was made for a data file.
+    Flow(Box<Document>, Vec<String>),
     Trap(PathBuf),
 }
 
@@ -30,13 +30,12 @@ pub fn open(path: PathBuf) -> Result<Opened> {
     if name.ends_with(".flow.json")
         || (name.ends_with(".json") && text.contains("\"nodes\"") && text.contains("\"kind\""))
     {
-        return Document::load(&path).map(Box::new).map(Opened::Flow);
+        return Document::load(&path).map(|document| Opened::Flow(Box::new(document), Vec::new()));
     }
     if name.ends_with(".trap") || with_suffix(&path, COMPANION_SUFFIX).exists() || Layout::detect(&sample).stack_trace {
         return Ok(Opened::Trap(path));
     }
-    let mut document = Document::untitled();
-    document.add_node("read_lines", Map::from_iter([("path".to_owned(), json!(name))]));
-    document.renumber();
-    Ok(Opened::Flow(Box::new(document)))
+    let mut suggestion = suggest(&path, Answers::default())?;
+    suggestion.document.trap = Document::untitled().trap;
+    Ok(Opened::Flow(Box::new(suggestion.document), suggestion.remarks))
 }

@@ -7,8 +7,8 @@ use crate::{
     app::services::Services,
     debug::{Command, Motion, Pause, Reply, State},
     engine::{LiveTraps, Options, Outcome},
-    error::{Code, Error, Result},
-    flow::{Compiled, Plan, SavedBreakpoint},
+    error::Result,
+    flow::{Compiled, SavedBreakpoint},
     session::{Event, Job, Session, Snapshot},
 };
 
@@ -126,7 +126,6 @@ impl Runner {
         let plan = compiled.problems.is_empty().then(|| compiled.plan.clone());
         editor.accept_check(compiled);
         let Some(plan) = plan else { return Ok(News::Refused) };
-        refuse_standard_input(&plan)?;
         let live = Arc::new(LiveTraps::new()?);
         let options = Options { live_traps: Some(live.clone()), ..services.options.clone().for_debugging() };
         *self = Self {
@@ -155,15 +154,5 @@ impl Runner {
 
     fn send(&mut self, command: Command) {
         self.unanswered += usize::from(self.session.as_ref().is_some_and(|session| session.send(command)));
-    }
-}
-
-fn refuse_standard_input(plan: &Plan) -> Result<()> {
-    match plan.standard_input_reader() {
-        Some(node) => Err(Error::frontend(
-            Code::Usage,
-            format!("`{}` reads standard input, which the window does not have; give it a file", node.id),
-        )),
-        None => Ok(()),
     }
 }

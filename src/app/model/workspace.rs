@@ -45,6 +45,8 @@ pub struct Workspace {
     pub is_run_outdated: bool,
     /// The last thing that could not be done.
     pub trouble: Option<String>,
+    /// What was assumed when the flow was proposed for a data file.
+    pub remarks: Vec<String>,
 }
 
 impl Workspace {
@@ -62,7 +64,12 @@ impl Workspace {
             view: ViewState::default(),
             is_run_outdated: false,
             trouble: None,
+            remarks: Vec::new(),
         }
+    }
+
+    pub fn with_remarks(self, remarks: Vec<String>) -> Self {
+        Self { dock: if remarks.is_empty() { self.dock } else { Dock::Problems }, remarks, ..self }
     }
 
     pub fn of_trap(path: PathBuf, services: &Services) -> Self {

@@ -16,14 +16,17 @@ fn run_error(workspace: &Workspace) -> Option<&Error> {
     workspace.runner.outcome()?.error()
 }
 
-fn warnings(workspace: &Workspace) -> impl Iterator<Item = String> {
+/// What does not stop a run, but should be known.
+fn notes(workspace: &Workspace) -> impl Iterator<Item = String> {
     let counts = workspace.runner.snapshot.iter().flat_map(|snapshot| &snapshot.counts.warnings);
-    counts.map(|(kind, count)| format!("{}: {} ({})", counted(*count, "warning"), kind.meaning(), kind.name()))
+    let warnings =
+        counts.map(|(kind, count)| format!("{}: {} ({})", counted(*count, "warning"), kind.meaning(), kind.name()));
+    let notices = workspace.editor.checked.iter().flat_map(|checked| &checked.plan.notices);
+    warnings.chain(notices.chain(&workspace.remarks).cloned())
 }
 
 pub fn count(workspace: &Workspace) -> u64 {
-    (workspace.editor.problems().len() + usize::from(run_error(workspace).is_some()) + warnings(workspace).count())
-        as u64
+    (workspace.editor.problems().len() + usize::from(run_error(workspace).is_some()) + notes(workspace).count()) as u64
 }
 
 pub fn controls(ui: &mut Ui, workspace: &Workspace, intents: &mut Intents) {
@@ -33,8 +36,7 @@ pub fn controls(ui: &mut Ui, workspace: &Workspace, intents: &mut Intents) {
 }
 
 pub fn show(ui: &mut Ui, workspace: &Workspace, intents: &mut Intents) {
-    let notices = workspace.editor.checked.as_ref().map_or(&[][..], |checked| &checked.plan.notices);
-    if count(workspace) == 0 && notices.is_empty() {
+    if count(workspace) == 0 {
         return empty_state(ui, "No problems", "The flow is checked as you edit it.");
     }
     let colors = Colors::of(ui);
@@ -62,12 +64,12 @@ pub fn show(ui: &mut Ui, workspace: &Workspace, intents: &mut Intents) {
                 intents.push(Intent::Select(problem.node.clone()));
             }
         }
-        for note in warnings(workspace).chain(notices.iter().cloned()) {
+        for note in notes(workspace) {
             let (_, row) = list_row(ui, 28.0, false, Sense::hover(), &note);
             Line::new()
                 .add(icon::PROBLEM, font::icons(), colors.dim)
                 .gap(8.0)
-                .add(&note, font::body(), colors.text)
+                .add(&one_line(&note), font::body(), colors.text)
                 .paint(ui, row, Align::Min);
         }
     });

@@ -26,7 +26,7 @@ pub fn show(ui: &mut Ui, intents: &mut Intents) {
     ui.add_space(14.0);
     caption(ui, "Start");
     for (action, symbol, about) in [
-        (Action::Open, icon::FOLDER, "A flow, a trap file or a log. You can also drop one on this window"),
+        (Action::Open, icon::FOLDER, "A flow, a trap or a data file. You can also drop one on this window"),
         (Action::NewFlow, icon::ADD, "Add nodes to an empty canvas, and wire them up"),
         (Action::OpenTrap, icon::BUG, "Failed records from Trapline or Cascading, with their stack traces"),
     ] {

@@ -86,6 +86,7 @@ fn tallies(workspace: &Workspace) -> Option<String> {
     let snapshot = workspace.runner.snapshot.as_ref()?;
     let outputs = match workspace.runner.outcome() {
         _ if workspace.is_run_outdated => "the flow has changed since this run started".to_owned(),
+        None if snapshot.plan.follower().is_some() => "outputs are appended to as records arrive".to_owned(),
         None => "outputs are written when the run finishes".to_owned(),
         Some(outcome) => match outcome.outputs.as_slice() {
             [] => "no output was replaced".to_owned(),

@@ -182,7 +182,7 @@ pub const FUNCTIONS: &[Function] = &[
         |args| {
             args.call(&[Text, Int, Text], Text, |call| {
                 call.map(|(text, length, fill)| {
-                    padding(text, length, fill).map(|(kept, filler)| kept.to_owned() + &filler)
+                    padding(text, length, fill).map(|(kept, filler)| kept.to_owned() + filler.as_str())
                 })
             })
         },

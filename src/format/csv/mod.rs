@@ -1,5 +1,9 @@
 //! Delimited text.
 
+pub mod head;
+pub mod read;
+pub mod scan;
+pub mod sniff;
 pub mod write;
 
 use std::path::Path;

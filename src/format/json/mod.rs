@@ -1,3 +1,5 @@
 //! JSON Lines and JSON arrays.
 
+pub mod read;
+pub mod split;
 pub mod write;

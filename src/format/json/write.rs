@@ -19,28 +19,41 @@ pub fn rows(batch: &Batch, schema: &Schema, faults: &mut Faults) -> Column {
         out.push(b'{');
         for ((cells, key), field) in columns.iter().zip(&keys).zip(schema.iter()) {
             out.extend_from_slice(key);
-            match (cells.values, field.ty) {
-                _ if cells.is_null(row) => out.extend_from_slice(b"null"),
-                // In valid JSON a raw line break can only be white space.
-                (Renderer::Text(values), Type::Json) => {
-                    out.extend(values.value(row).bytes().filter(|byte| !b"\r\n".contains(byte)))
-                }
-                (Renderer::Text(values), _) => write_string(values.value(row), out),
-                (Renderer::Float(values), _) if !values[row].is_finite() => {
-                    let failure = Failure::new("InvalidValue", "JSON has no way to write an infinite number or NaN");
-                    return Err(failure
-                        .in_field(&field.name)
-                        .within("WriteError", format_args!("Cannot write `{}`", field.name)));
-                }
-                (values, Type::Date | Type::Timestamp | Type::Interval) => {
-                    out.push(b'"');
-                    values.write(row, out);
-                    out.push(b'"');
-                }
-                (values, _) => values.write(row, out),
-            }
+            let explain = |failure: Failure| {
+                failure.in_field(&field.name).within("WriteError", format_args!("Cannot write `{}`", field.name))
+            };
+            value(cells, field.ty, row, out).map_err(explain)?;
         }
         out.extend_from_slice(b"}\n");
         Ok(())
     })
+}
+
+#[inline]
+pub fn value(cells: &Cells, ty: Type, row: usize, out: &mut Vec<u8>) -> Result<(), Failure> {
+    match (cells.values, ty) {
+        _ if cells.is_null(row) => out.extend_from_slice(b"null"),
+        (Renderer::Text(values), Type::Json) => compact(values.value(row), out),
+        (Renderer::Text(values), _) => write_string(values.value(row), out),
+        (Renderer::Float(values), _) if !values[row].is_finite() => {
+            return Err(Failure::new("InvalidValue", "JSON has no way to write an infinite number or NaN"));
+        }
+        (values, Type::Date | Type::Timestamp | Type::Interval) => {
+            out.push(b'"');
+            values.write(row, out);
+            out.push(b'"');
+        }
+        (values, _) => values.write(row, out),
+    }
+    Ok(())
+}
+
+/// Valid JSON without the white space between its tokens. Parsing and printing it would change its numbers.
+fn compact(json: &str, out: &mut Vec<u8>) {
+    let (mut in_string, mut is_escaped) = (false, false);
+    out.extend(json.bytes().filter(|&byte| {
+        in_string ^= byte == b'"' && !is_escaped;
+        is_escaped = byte == b'\\' && !is_escaped;
+        in_string || !byte.is_ascii_whitespace()
+    }));
 }

@@ -58,7 +58,7 @@ impl Node for Aggregate {
         let (mut fields, mut keys) = (Schema::default(), Vec::new());
         for name in self.by.iter() {
             let index = build.field("by", name);
-            let (name, ty) = index.map_or((&**name, Type::Null), |index| (&input[index].name, input[index].ty));
+            let ty = index.map_or(Type::Null, |index| input[index].ty);
             if fields.position(name).is_none() {
                 fields.set(name, ty);
                 keys.extend(index.map(|index| (index, ty)));
@@ -106,8 +106,7 @@ impl Blocking for Grouping {
     /// The encoded key in two columns, then the key's fields, then two columns for each aggregate.
     fn prepare(&self, input: &Batch) -> Output {
         let recipe = &self.0;
-        let parts: Vec<_> = recipe.keys.iter().map(|&(index, ty)| (input.columns[index].array(), ty)).collect();
-        let mut columns = Vec::from(keys::encode(&parts, input.len()));
+        let mut columns = Vec::from(keys::of_fields(input, &recipe.keys));
         columns.extend(recipe.keys.iter().map(|&(index, _)| input.columns[index].clone()));
         let mut faults = Faults::default();
         for (place, call) in &recipe.calls {
@@ -188,7 +187,7 @@ impl Gathering for Groups {
     }
 
     fn emit(self: Box<Self>) -> Result<Emission> {
-        Ok(Emission { rows: self.len() as u64, dropped: 0, feed: self })
+        Ok(Emission { dropped: 0, feed: self })
     }
 }
 

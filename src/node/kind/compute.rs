@@ -53,6 +53,7 @@ impl Node for Compute {
 }
 
 /// One entry of a `set`.
+#[derive(Clone)]
 pub struct Assignment {
     pub name: String,
     pub target: usize,

@@ -2,7 +2,7 @@ use regex::bytes::Regex;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::text_source::{FileReader, TextSettings, TextSource};
+use super::text_source::{FileReader, TextFormat, TextSettings};
 use crate::{
     error::Result,
     format::{chunk::Chunker, lines},
@@ -45,7 +45,7 @@ impl Node for ReadLines {
         let listing = build.files(&self.path)?;
         let start = self.start.and_then(|start| Regex::new(&start).ok());
         let reader = LineReader { start, skip_blank: self.skip_blank };
-        Some(TextSource::shape(listing, &self.text, move |_, _| Ok(Box::new(reader.clone()))))
+        Some(self.text.source(build, listing, reader).into_shape())
     }
 }
 
@@ -53,6 +53,12 @@ impl Node for ReadLines {
 struct LineReader {
     start: Option<Regex>,
     skip_blank: bool,
+}
+
+impl TextFormat for LineReader {
+    fn begin(&self, _: &mut Chunker) -> Result<Box<dyn FileReader>> {
+        Ok(Box::new(self.clone()))
+    }
 }
 
 impl FileReader for LineReader {
@@ -63,7 +69,7 @@ impl FileReader for LineReader {
         let Some(chunk) = chunker.next(size.bytes, &mut cut)? else { return Ok(None) };
         let Self { start, skip_blank } = self.clone();
         Ok(Some(Box::new(move || {
-            let mut records = lines::read(chunk, start.as_ref());
+            let mut records = lines::read(chunk, start.as_ref(), skip_blank);
             if skip_blank {
                 records.skip_blank();
             }

@@ -7,12 +7,12 @@ use serde::Deserialize;
 use super::otherwise::Otherwise;
 use crate::{
     error::{
-        Failure,
+        Code, Error, Failure,
         words::{column_of, counted},
     },
     expr::pattern::Matcher,
     node::{
-        Build, Category, Context, Info, Inputs, Node, Operation, Output, Shape,
+        Build, Category, Context, Info, Inputs, Node, Operation, Output, Preset, Shape,
         settings::{FieldRef, Pattern},
     },
     tuple::{
@@ -25,8 +25,10 @@ use crate::{
 pub struct Regex {
     /// The text to take apart.
     field: FieldRef,
-    /// Each named group, `(?<name>…)`, becomes a field.
-    pattern: Pattern,
+    /// Each named group, `(?<name>…)`, becomes a field. `name__2` fills the same field where `name` takes no part.
+    pattern: Option<Pattern>,
+    /// Or a ready-made pattern for a common log.
+    preset: Option<Preset>,
     /// What happens to a record that does not match.
     #[serde(default)]
     otherwise: Otherwise,
@@ -43,8 +45,9 @@ impl Node for Regex {
     };
 
     fn summary(&self) -> String {
-        let names = self.pattern.matches("(?<").count() + self.pattern.matches("(?P<").count();
-        format!("{} from {}", counted(names as u64, "group"), self.field)
+        let pattern = self.pattern.as_deref().unwrap_or_default();
+        let groups = counted((pattern.matches("(?<").count() + pattern.matches("(?P<").count()) as u64, "group");
+        format!("{} from {}", self.preset.map_or(groups, Preset::name), self.field)
     }
 
     fn ports(&self) -> Vec<String> {
@@ -53,9 +56,22 @@ impl Node for Regex {
 
     fn build(self, build: &mut Build) -> Option<Shape> {
         let source = build.text_field("field", &self.field);
-        let matcher = build.check("pattern", Matcher::new(&self.pattern))?;
+        let pattern = match (&self.pattern, self.preset) {
+            (Some(pattern), None) => Ok(&**pattern),
+            (None, Some(preset)) => Ok(preset.pattern()),
+            (None, None) => Err(Error::frontend(Code::Setting, "a pattern or a preset is needed")),
+            _ => Err(Error::frontend(Code::Setting, "give either a pattern or a preset, not both")),
+        };
+        let matcher = build.check("pattern", pattern.and_then(Matcher::new))?;
         let mut schema = build.input().clone();
-        let targets = matcher.named_groups().map(|(group, name)| (group, schema.set(name, Type::Text))).collect();
+        let (mut targets, mut fallbacks) = (Vec::new(), Vec::new());
+        for (group, name) in matcher.named_groups() {
+            // A name cannot be used twice in a pattern, so `name__2` stands in where `name` takes no part.
+            match name.strip_suffix("__2").and_then(|stem| matcher.named_groups().find(|(_, other)| *other == stem)) {
+                Some((first, _)) => fallbacks.push((first, group)),
+                None => targets.push((group, schema.set(name, Type::Text))),
+            }
+        }
         self.otherwise.declare(build, schema);
         let name = build.input()[source?].name.clone();
         Some(Shape::Map(vec![Arc::new(Extraction {
@@ -63,6 +79,7 @@ impl Node for Regex {
             source: source?,
             name,
             targets,
+            fallbacks,
             otherwise: self.otherwise,
         })]))
     }
@@ -74,6 +91,8 @@ struct Extraction {
     name: String,
     /// Each named group, and the field that it fills.
     targets: Vec<(usize, usize)>,
+    /// A group, and the one to use where it has no text.
+    fallbacks: Vec<(usize, usize)>,
     otherwise: Otherwise,
 }
 
@@ -87,6 +106,9 @@ impl Operation for Extraction {
             if texts.is_valid(row) && !searcher.captures(texts.value(row), spans) {
                 spans.fill(NO_SPAN);
                 faults.fail(row, self.miss(texts.value(row)));
+            }
+            for &(group, fallback) in &self.fallbacks {
+                spans[group] = if spans[group] == NO_SPAN { spans[fallback] } else { spans[group] };
             }
         }
         let (mut result, table) = (input.clone(), Arc::new(table));

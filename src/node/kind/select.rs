@@ -50,6 +50,10 @@ impl Node for Select {
             None => (0..input.len()).filter(|index| !dropped.contains(index)).collect(),
         };
         let mut names: Vec<&str> = input.names().collect();
+        // A field that was found in another letter case leaves as the flow spells it.
+        for name in self.keep.iter().flat_map(|names| names.iter()) {
+            input.find(name).into_iter().for_each(|index| names[index] = name);
+        }
         for (old, new) in self.rename.iter() {
             match build.field("rename", old) {
                 Some(index) if kept.contains(&index) => names[index] = new,

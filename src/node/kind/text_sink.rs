@@ -32,6 +32,10 @@ impl<F: Fn(&Batch, &mut Faults) -> Column + Send + Sync> Sink for TextSink<F> {
         destination.write_all(&self.header)?;
         Ok(Box::new(destination))
     }
+
+    fn resume(&self, destination: Destination) -> Option<Box<dyn SinkWriter>> {
+        Some(Box::new(destination))
+    }
 }
 
 impl SinkWriter for Destination {

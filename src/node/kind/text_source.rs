@@ -1,13 +1,16 @@
 //! What every reader of text files shares: going through the files, and the fields that say where a record was.
 
-use std::sync::{Arc, atomic::AtomicU64};
+use std::sync::{
+    Arc, Mutex,
+    atomic::{AtomicBool, AtomicU64},
+};
 
 use schemars::JsonSchema;
 use serde::Deserialize;
 
 use crate::{
-    error::Result,
-    format::{Encoding, InputFile, Listing, Records, chunk::Chunker},
+    error::{Code, Error, Result},
+    format::{Encoding, InputFile, Listing, Records, chunk::Chunker, tail::Bookmark},
     node::{
         Build, Feed, Parcel, Shape, Size, Source,
         settings::{EncodingName, NewField},
@@ -19,6 +22,9 @@ use crate::{
 pub struct TextSettings {
     /// The file's encoding, if it is not UTF-8 and has no byte-order mark.
     encoding: Option<EncodingName>,
+    /// Keep reading as the file grows, through rotation, until stopped. Outputs are appended to, and the next run resumes.
+    #[serde(default)]
+    follow: bool,
     #[serde(flatten)]
     pub place: PlaceFields,
 }
@@ -26,6 +32,17 @@ pub struct TextSettings {
 impl TextSettings {
     pub fn encoding(&self) -> Option<Encoding> {
         self.encoding.as_ref().and_then(EncodingName::encoding)
+    }
+
+    pub fn source(&self, build: &mut Build, listing: Listing, format: impl TextFormat) -> TextSource {
+        build.built.follows = self.follow;
+        if self.follow && listing.single_file().is_none() {
+            build.check::<()>(
+                "follow",
+                Err(Error::frontend(Code::Follow, "it needs one file, not a folder, a glob or a pipe")),
+            );
+        }
+        TextSource { encoding: self.encoding(), ..TextSource::new(listing, self.place.clone(), format) }
     }
 }
 
@@ -80,25 +97,40 @@ pub trait FileReader: Send {
     fn next(&mut self, chunker: &mut Chunker, size: Size) -> Result<Option<Parcel>>;
 }
 
-type Begin = dyn Fn(&Arc<InputFile>, &mut Chunker) -> Result<Box<dyn FileReader>> + Send + Sync;
+pub type Opened = (Chunker, Box<dyn FileReader>);
+
+/// What one format adds to reading text.
+pub trait TextFormat: Send + Sync + 'static {
+    /// Reads whatever comes before a file's first record.
+    fn begin(&self, chunker: &mut Chunker) -> Result<Box<dyn FileReader>>;
+
+    fn open(&self, file: &Arc<InputFile>, encoding: Option<Encoding>, progress: Arc<AtomicU64>) -> Result<Opened> {
+        let mut chunker = Chunker::open(file, encoding, progress)?;
+        self.begin(&mut chunker).map(|reader| (chunker, reader))
+    }
+
+    fn check_at_end(&self) -> Result<()> {
+        Ok(())
+    }
+}
 
 #[derive(Clone)]
 pub struct TextSource {
-    files: Vec<Arc<InputFile>>,
-    encoding: Option<Encoding>,
-    place: PlaceFields,
-    begin: Arc<Begin>,
+    pub files: Vec<Arc<InputFile>>,
+    pub encoding: Option<Encoding>,
+    pub place: PlaceFields,
+    pub format: Arc<dyn TextFormat>,
+    /// A pipe that had to be looked into before the run, and cannot be opened again.
+    pub peeked: Arc<Mutex<Option<Chunker>>>,
 }
 
 impl TextSource {
-    /// `begin` reads whatever comes before a file's first record.
-    pub fn shape(
-        listing: Listing,
-        settings: &TextSettings,
-        begin: impl Fn(&Arc<InputFile>, &mut Chunker) -> Result<Box<dyn FileReader>> + Send + Sync + 'static,
-    ) -> Shape {
-        let (encoding, place) = (settings.encoding(), settings.place.clone());
-        Shape::Source(Arc::new(Self { files: listing.files, encoding, place, begin: Arc::new(begin) }))
+    pub fn new(listing: Listing, place: PlaceFields, format: impl TextFormat) -> Self {
+        Self { files: listing.files, encoding: None, place, format: Arc::new(format), peeked: Arc::default() }
+    }
+
+    pub fn into_shape(self) -> Shape {
+        Shape::Source(Arc::new(self))
     }
 }
 
@@ -106,28 +138,44 @@ impl Source for TextSource {
     fn open(&self) -> Box<dyn Feed> {
         Box::new(TextFeed { source: self.clone(), next_file: 0, open: None, progress: Arc::default() })
     }
+
+    fn follow(&self, resume: Option<Bookmark>, cancelled: Arc<AtomicBool>) -> Option<Box<dyn Feed>> {
+        Some(Box::new(super::following::Following::new(self.clone(), resume, cancelled)))
+    }
+
+    fn check_at_end(&self) -> Result<()> {
+        self.format.check_at_end()
+    }
 }
 
 struct TextFeed {
     source: TextSource,
     next_file: usize,
-    open: Option<(Chunker, Box<dyn FileReader>)>,
+    open: Option<Opened>,
     progress: Arc<AtomicU64>,
 }
 
 impl Feed for TextFeed {
     fn next(&mut self, size: Size) -> Result<Option<Parcel>> {
+        let TextSource { files, encoding, place, format, peeked } = &self.source;
         loop {
             if let Some((chunker, reader)) = &mut self.open
                 && let Some(parcel) = reader.next(chunker, size)?
             {
-                return Ok(Some(self.source.place.fill(parcel)));
+                return Ok(Some(place.fill(parcel)));
             }
-            let Some(file) = self.source.files.get(self.next_file) else { return Ok(None) };
+            let Some(file) = files.get(self.next_file) else { return Ok(None) };
             self.next_file += 1;
-            let mut chunker = Chunker::open(file, self.source.encoding, self.progress.clone())?;
-            let reader = (self.source.begin)(file, &mut chunker)?;
-            self.open = Some((chunker, reader));
+            self.open = Some(
+                match peeked
+                    .lock()
+                    .ok()
+                    .and_then(|mut peeked| peeked.take_if(|chunker| Arc::ptr_eq(chunker.file(), file)))
+                {
+                    Some(mut chunker) => format.begin(&mut chunker).map(|reader| (chunker, reader))?,
+                    None => format.open(file, *encoding, self.progress.clone())?,
+                },
+            );
         }
     }
 }

@@ -20,6 +20,7 @@ use crate::{
     tuple::{
         Batch, Faults, MICROS_PER_DAY, Type,
         cell::Collected,
+        render::civil,
         text::{NO_SPAN, Span},
     },
 };
@@ -94,6 +95,9 @@ impl Node for Timestamp {
             now: build.now,
             otherwise: self.otherwise,
         };
+        if extraction.by_type.values().chain([&extraction.usual]).any(|rule| rule.format.lacks_year()) {
+            build.built.notices.push(assumed_year(until, build));
+        }
         Some(Shape::Map(vec![Arc::new(extraction)]))
     }
 }
@@ -108,6 +112,26 @@ impl Timestamp {
         let finder = build.check("regex", regex.map(finder).transpose());
         Some(Rule { format: build.check("format", format)?, finder: finder? })
     }
+}
+
+fn assumed_year(until: Option<i64>, build: &Build) -> String {
+    let changed = build
+        .newest_file
+        .as_ref()
+        .and_then(|file| Some((file.fingerprint.as_ref()?.modified, format!("{} was last changed", file.name))));
+    let (limit, why) =
+        until.map(|until| (until, "`until` is".to_owned())).or(changed).unwrap_or((build.now, "the run is".to_owned()));
+    let (day, latest) = (civil(limit).date(), civil(limit + MICROS_PER_DAY));
+    let (year, last_day) = (latest.year(), latest.strftime("%-d %B"));
+    let others = if until.is_none() && build.newest_file.is_some() {
+        "; each file goes by its own date, unless `until` is set"
+    } else {
+        ""
+    };
+    format!(
+        "the times have no year, so those up to {last_day} are put in {year} and later ones in {}, because {why} on {day}{others}",
+        year - 1
+    )
 }
 
 fn finder(regex: &str) -> Result<Matcher> {

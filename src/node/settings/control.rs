@@ -21,6 +21,8 @@ pub enum Control {
     InPath,
     OutPath,
     Encoding,
+    Lines,
+    SortKey,
     Type,
     Mark,
     Flag,
@@ -49,6 +51,8 @@ impl Control {
             (Some("InPath"), _) => Self::InPath,
             (Some("OutPath"), _) => Self::OutPath,
             (Some("EncodingName"), _) => Self::Encoding,
+            (Some("Lines"), _) => Self::Lines,
+            (Some("SortKey"), _) => Self::SortKey,
             (Some("TypeName"), _) => Self::Type,
             (Some("Mark"), _) => Self::Mark,
             (Some("List"), _) => Self::List(inner("items")),
@@ -81,7 +85,8 @@ impl Control {
     /// What the control holds, in words.
     pub fn expects(&self) -> String {
         match self {
-            Self::Text => "text".into(),
+            Self::Text | Self::Lines => "text".into(),
+            Self::SortKey => "a field, with `desc` after it to reverse the order".into(),
             Self::Field => "a field".into(),
             Self::NewField => "a name".into(),
             Self::Expr => "an expression".into(),

@@ -71,6 +71,10 @@ texts! {
     InPath,
     /// A file to write.
     OutPath,
+    /// Several lines of text, such as a script.
+    Lines,
+    /// A field to sort by, with ` desc` after it for descending order.
+    SortKey,
     /// A text encoding, by any label that browsers know.
     EncodingName,
 }

@@ -49,7 +49,7 @@ impl Form<'_> {
             }
             Control::List(item) => self.list(ui, item, value, name),
             Control::Pairs(key, item) => self.pairs(ui, key, item, value, name),
-            Control::Choice(choices) => choice(ui, value, name, choices),
+            Control::Choice(choices) => choice(ui, value, name, choices, self.is_optional),
             Control::Count | Control::Number => number(ui, value, name),
             Control::Expr | Control::Regex => as_text(value, |text| wrapping(ui, text, self.hint(control), name)),
             Control::Text | Control::NewField => as_text(value, |text| line(ui, text, self.hint(control), name)),
@@ -67,6 +67,18 @@ impl Form<'_> {
                     name,
                     fields.map(|field| (field.name.clone(), field.ty.to_string())).collect(),
                 )
+            }
+            Control::Lines => as_text(value, |text| {
+                let input =
+                    TextEdit::multiline(text).font(font::mono()).desired_rows(8).margin(Margin::symmetric(8, 6));
+                ui.add(input.desired_width(f32::INFINITY)).accessible_name(name).changed()
+            }),
+            Control::SortKey => {
+                let names = self.fields.iter().take(1).flat_map(|schema| schema.names());
+                let orders = names.flat_map(|name| {
+                    [(name.to_owned(), "ascending".into()), (format!("{name} desc"), "descending".into())]
+                });
+                self.offering(ui, control, value, name, orders.collect())
             }
             Control::Type => {
                 self.offering(ui, control, value, name, Type::COMMON.map(|ty| (ty.to_string(), String::new())).into())
@@ -170,12 +182,15 @@ fn number(ui: &mut Ui, value: &mut Value, name: &str) -> bool {
     changed
 }
 
-fn choice(ui: &mut Ui, value: &mut Value, name: &str, choices: &[String]) -> bool {
+fn choice(ui: &mut Ui, value: &mut Value, name: &str, choices: &[String], is_optional: bool) -> bool {
     let mut changed = false;
     let combo = ComboBox::from_id_salt(name)
-        .selected_text(value.as_str().unwrap_or_default().to_owned())
+        .selected_text(value.as_str().unwrap_or("not set").to_owned())
         .width(ui.available_width());
     let shown = combo.show_ui(ui, |ui| {
+        if is_optional && !value.is_null() && ui.add(eframe::egui::Button::selectable(false, "not set")).clicked() {
+            (*value, changed) = (Value::Null, true);
+        }
         for choice in choices {
             if ui
                 .add(eframe::egui::Button::selectable(value == choice, choice))

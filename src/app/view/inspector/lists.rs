@@ -82,8 +82,12 @@ impl Form<'_> {
 
     /// What a new entry starts as: for a field, the first that is not in the list yet.
     fn unused<'a>(&self, control: &Control, used: impl Iterator<Item = &'a Value> + Clone) -> Value {
-        let mut names =
-            self.fields.iter().take(1).flat_map(|schema| schema.names()).filter(|_| *control == Control::Field);
+        let mut names = self
+            .fields
+            .iter()
+            .take(1)
+            .flat_map(|schema| schema.names())
+            .filter(|_| matches!(control, Control::Field | Control::SortKey));
         names.find(|name| !used.clone().any(|used| used == name)).map_or_else(|| control.blank(), |name| json!(name))
     }
 }

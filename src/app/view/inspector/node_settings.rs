@@ -109,7 +109,11 @@ fn heading(ui: &mut Ui, node: &NodeEntry, editor: &Editor, intents: &mut Intents
 fn edit_setting(ui: &mut Ui, node: &NodeEntry, setting: &Setting, editor: &Editor, intents: &mut Intents) {
     let name = capitalized(&setting.key.replace('_', " "));
     let mut value = node.settings.get(&setting.key).or(setting.default.as_ref()).cloned().unwrap_or_default();
-    let mut form = Form { fields: editor.inputs(&node.id), is_optional: !setting.required, wants_file: false };
+    let mut form = Form {
+        fields: editor.known_fields(&node.id),
+        is_optional: !setting.required && setting.default.is_none(),
+        wants_file: false,
+    };
     if setting.control == Control::Flag {
         ui.add_space(4.0);
     } else {

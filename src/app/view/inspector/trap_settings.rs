@@ -52,7 +52,7 @@ pub fn show(ui: &mut Ui, trap: Option<&Value>, owner: Option<&NodeEntry>, editor
         caption(ui, name);
         let mut value = trap.get(key).cloned().unwrap_or_default();
         let mut form = Form {
-            fields: owner.map_or(&[], |node| editor.inputs(&node.id)),
+            fields: owner.map_or(&[], |node| editor.known_fields(&node.id)),
             is_optional: key != "path",
             wants_file: false,
         };

@@ -20,7 +20,7 @@ pub fn show(ui: &mut Ui, browser: &mut TrapBrowser) {
     };
     Frame::new()
         .inner_margin(Margin::symmetric(GUTTER, 7))
-        .show(ui, |ui| caption(ui, &(counted(view.group_count as u64, "cause") + &largest)));
+        .show(ui, |ui| caption(ui, &(counted(view.group_count as u64, "cause") + largest.as_str())));
     ScrollArea::vertical().auto_shrink(false).show(ui, |ui| {
         for group in &view.groups {
             let (pattern, count) = (one_line(&group.pattern), grouped(group.count as u64));

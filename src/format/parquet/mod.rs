@@ -1,0 +1,4 @@
+//! Parquet, through the `parquet` crate.
+
+pub mod read;
+pub mod write;

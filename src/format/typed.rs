@@ -1,0 +1,112 @@
+//! How one column's text becomes values, as a reader's settings describe it.
+
+use std::borrow::Cow;
+
+use arrow_array::ArrayRef;
+
+use crate::{
+    error::{Failure, words::quoted},
+    expr::from_text::parse_column,
+    time::{TimeFormat, Zone},
+    tuple::{Faults, Field, MICROS_PER_DAY, Type, cell::collect_nullable},
+};
+
+/// How numbers are written.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Marks {
+    pub decimal: char,
+    pub thousands: Option<char>,
+}
+
+impl Marks {
+    pub const PLAIN: Self = Self { decimal: '.', thousands: None };
+
+    /// The number with a point and no grouping, unless a mark stands where it cannot.
+    pub fn normalize(self, text: &str) -> Option<Cow<'_, str>> {
+        let text = text.trim();
+        if self == Self::PLAIN || text.bytes().all(|byte| byte.is_ascii_digit()) {
+            return Some(Cow::Borrowed(text));
+        }
+        let (whole, fraction) =
+            text.split_once(self.decimal).map_or((text, None), |(whole, fraction)| (whole, Some(fraction)));
+        let is_thousands = |c: char| self.thousands.is_some_and(|mark| c == mark || (mark == ' ' && c.is_whitespace()));
+        let mut groups = whole.split(is_thousands);
+        let mut plain = groups.next()?.to_owned();
+        let leading = plain.trim_start_matches(['-', '+']).to_owned();
+        for group in groups {
+            let is_grouping = group.len() == 3 && (1..=3).contains(&leading.len()) && !leading.starts_with('0');
+            plain += is_grouping.then_some(group)?;
+        }
+        (!plain.contains('.'))
+            .then(|| Cow::Owned(fraction.map_or(plain.clone(), |fraction| format!("{plain}.{fraction}"))))
+    }
+}
+
+#[derive(Clone)]
+pub struct TypedColumn {
+    pub field: Field,
+    /// Texts that mean null, besides the empty one.
+    pub nulls: Vec<String>,
+    pub marks: Marks,
+    pub format: Option<TimeFormat>,
+}
+
+impl TypedColumn {
+    pub fn plain(name: &str, ty: Type) -> Self {
+        Self { field: Field { name: name.to_owned(), ty }, nulls: Vec::new(), marks: Marks::PLAIN, format: None }
+    }
+
+    /// Reads `text(row)` for each row. A failure's span is within that text.
+    pub fn read<'a>(&self, len: usize, text: impl Fn(usize) -> Option<&'a str>, faults: &mut Faults) -> ArrayRef {
+        let Field { name, ty } = &self.field;
+        let given = |row| {
+            text(row).filter(|text| {
+                *ty == Type::Text || !(text.trim_ascii_start().is_empty() || self.nulls.iter().any(|null| null == text))
+            })
+        };
+        let mut found = Faults::default();
+        let values = match &self.format {
+            Some(format) => {
+                // A date has no zone, so an offset in the text is all that can shift it.
+                let (mut parser, unit) =
+                    (format.parser(&Zone::UTC, 0), if *ty == Type::Date { MICROS_PER_DAY } else { 1 });
+                let mut time = |row| parser.parse(given(row)?).map_err(|failure| found.fail(row, failure)).ok();
+                collect_nullable((0..len).map(|row| time(row).map(|micros| micros.div_euclid(unit))))
+            }
+            None if *ty == Type::Text => collect_nullable((0..len).map(given)),
+            None if ty.is_number() && self.marks != Marks::PLAIN => {
+                let mut misplaced = Faults::default();
+                let plain = |row| {
+                    let text = given(row)?;
+                    let failure = || {
+                        Failure::new(
+                            "InvalidValue",
+                            format!("{} does not fit `decimal_mark` and `thousands_mark`", quoted(text)),
+                        )
+                    };
+                    self.marks.normalize(text).ok_or_else(|| misplaced.fail(row, failure().at(0..text.len()))).ok()
+                };
+                let values = parse_column(*ty, len, plain, &mut found);
+                found.absorb(misplaced, |row| row);
+                values
+            }
+            None => parse_column(*ty, len, given, &mut found),
+        };
+        let explain = |row: u32, failure: Failure| {
+            let has_comma = text(row as usize)
+                .is_some_and(|text| text.contains(',') && text.trim().chars().all(|c| "0123456789,.-+ ".contains(c)));
+            let hint = match ty {
+                _ if ty.is_number() && has_comma && self.marks == Marks::PLAIN => {
+                    " (a comma needs `decimal_mark` or `thousands_mark`)"
+                }
+                Type::Date | Type::Timestamp if self.format.is_none() && failure.root().class == "InvalidValue" => {
+                    " (other spellings need `time_formats`)"
+                }
+                _ => "",
+            };
+            failure.within("ReadError", format_args!("Cannot read `{name}` as `{ty}`{hint}"))
+        };
+        faults.absorb(found.map_failures(explain), |row| row);
+        values
+    }
+}

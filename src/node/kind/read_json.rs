@@ -1,0 +1,92 @@
+use std::sync::Arc;
+
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use super::{
+    text_source::{FileReader, TextFormat, TextSettings},
+    typing::Spellings,
+};
+use crate::{
+    error::{Code, Error, Result},
+    format::{
+        chunk::Chunker,
+        json::{
+            read::Fields,
+            split::{self, Splitter},
+        },
+    },
+    node::{
+        Build, Category, Info, Inputs, Node, Parcel, Shape, Size,
+        settings::{InPath, NewField, Pairs, TypeName},
+    },
+};
+
+#[derive(Deserialize, JsonSchema)]
+pub struct ReadJson {
+    /// A file, a folder or a glob.
+    path: InPath,
+    /// The fields to read, with their types. `a.b` reaches inside an object. A missing one is null.
+    types: Pairs<NewField, TypeName>,
+    /// Where the file is one object: the key of its array of records.
+    records: Option<String>,
+    #[serde(flatten)]
+    spellings: Spellings,
+    #[serde(flatten)]
+    text: TextSettings,
+}
+
+impl Node for ReadJson {
+    const INFO: Info = Info {
+        name: "read_json",
+        label: "Read JSON",
+        category: Category::Read,
+        inputs: Inputs::None,
+        about: "Reads objects from JSON Lines, from one array, or written one after another.",
+        example: r#"{"path": "events.jsonl", "types": {"user": "text", "ms": "int", "page.path": "text", "tags": "json"}}"#,
+    };
+
+    fn summary(&self) -> String {
+        super::file_name(&self.path)
+    }
+
+    fn build(self, build: &mut Build) -> Option<Shape> {
+        if self.types.is_empty() {
+            build.refuse("types", "name at least one field to read");
+        }
+        self.text.place.declare(build, self.types.iter().map(|(name, ty)| (&**name, ty.0)).collect());
+        let fields = Arc::new(Fields::new(self.spellings.columns(build, &self.types)));
+        let listing = build.files(&self.path)?;
+        Some(self.text.source(build, listing, JsonFormat { fields, records: self.records }).into_shape())
+    }
+}
+
+struct JsonFormat {
+    fields: Arc<Fields>,
+    records: Option<String>,
+}
+
+impl TextFormat for JsonFormat {
+    fn begin(&self, chunker: &mut Chunker) -> Result<Box<dyn FileReader>> {
+        Ok(Box::new((Splitter::begin(chunker, self.records.as_deref())?, self.fields.clone())))
+    }
+
+    fn check_at_end(&self) -> Result<()> {
+        let missing: Vec<&str> = self.fields.never_found().collect();
+        if missing.is_empty() {
+            return Ok(());
+        }
+        let message = format!(
+            "no record has `{}`; check the spelling in `types`, and `records` if they are inside one object",
+            missing.join("` or `")
+        );
+        Err(Error::backend(Code::FieldNeverFound, message))
+    }
+}
+
+impl FileReader for (Splitter, Arc<Fields>) {
+    fn next(&mut self, chunker: &mut Chunker, size: Size) -> Result<Option<Parcel>> {
+        let (next, fields) = (self.0.next(chunker, size.bytes)?, self.1.clone());
+        Ok(next.map(|(chunk, spans)| -> Parcel { Box::new(move || Ok(split::read(chunk, spans, &fields))) }))
+    }
+}

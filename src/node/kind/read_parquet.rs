@@ -1,0 +1,160 @@
+use std::sync::Arc;
+
+use parquet::arrow::arrow_reader::ParquetRecordBatchReader;
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use super::text_source::PlaceFields;
+use crate::{
+    error::{Code, Error, Result},
+    format::{
+        InputFile, Records,
+        parquet::read::{ParquetFile, convert, unreadable},
+    },
+    node::{
+        Build, Category, Feed, Info, Inputs, Node, Parcel, Shape, Size, Source,
+        settings::{FieldRef, InPath, List},
+    },
+    tuple::{Batch, Column, Faults, Field, Schema},
+};
+
+#[derive(Deserialize, JsonSchema)]
+pub struct ReadParquet {
+    /// A file, a folder or a glob. Columns are matched by name from file to file.
+    path: InPath,
+    /// The columns to read. By default all; the others cost nothing.
+    columns: Option<List<FieldRef>>,
+    #[serde(flatten)]
+    place: PlaceFields,
+}
+
+impl Node for ReadParquet {
+    const INFO: Info = Info {
+        name: "read_parquet",
+        label: "Read Parquet",
+        category: Category::Read,
+        inputs: Inputs::None,
+        about: "Reads Parquet with its own types. Lists, structs and maps become `json`, and bytes that are not text become hexadecimal.",
+        example: r#"{"path": "orders/", "columns": ["id", "price"]}"#,
+    };
+
+    fn summary(&self) -> String {
+        super::file_name(&self.path)
+    }
+
+    fn build(self, build: &mut Build) -> Option<Shape> {
+        // Jobs leave an empty `_SUCCESS` beside their parts.
+        let mut files = build.files(&self.path)?.files;
+        files.retain(|file| file.fingerprint.is_none() || file.size() > 0);
+        let unusable = || {
+            Error::frontend(
+                Code::InputUnreadable,
+                "Parquet is read from its end, so it needs a file that is not empty and not a pipe",
+            )
+        };
+        let first = files.first().filter(|file| file.fingerprint.is_some()).ok_or_else(unusable);
+        let all = build.check("path", first.and_then(|file| ParquetFile::open(file)))?.schema;
+        let mut schema = if self.columns.is_some() { Schema::default() } else { all.clone() };
+        for name in self.columns.iter().flat_map(|names| names.iter()) {
+            schema.set(name, all[build.check("columns", all.find(name))?].ty);
+        }
+        self.place.declare(build, schema.clone());
+        Some(Shape::Source(Arc::new(ParquetSource {
+            files,
+            schema,
+            wants_all: self.columns.is_none(),
+            place: self.place,
+        })))
+    }
+}
+
+#[derive(Clone)]
+struct ParquetSource {
+    files: Vec<Arc<InputFile>>,
+    schema: Schema,
+    wants_all: bool,
+    place: PlaceFields,
+}
+
+impl Source for ParquetSource {
+    fn open(&self) -> Box<dyn Feed> {
+        Box::new(ParquetFeed { source: self.clone(), next_file: 0, open: None })
+    }
+}
+
+struct ParquetFeed {
+    source: ParquetSource,
+    next_file: usize,
+    open: Option<OpenFile>,
+}
+
+struct OpenFile {
+    file: Arc<InputFile>,
+    batches: ParquetRecordBatchReader,
+    /// For each of our fields, its place in the batches.
+    places: Vec<usize>,
+    rows: u64,
+    rows_read: u64,
+    bytes_before: u64,
+}
+
+impl ParquetSource {
+    fn open_file(&self, index: usize, rows: usize) -> Result<OpenFile> {
+        let (file, bytes_before) =
+            (self.files[index].clone(), self.files[..index].iter().map(|file| file.size()).sum());
+        let parquet = ParquetFile::open(&file)?;
+        let misfit = |why: String| Error::backend(Code::Layout, format!("{} {why}", file.name));
+        let column = |Field { name, ty }: &Field| {
+            let found = parquet.schema.find(name).ok().filter(|&column| parquet.schema[column].ty == *ty);
+            found.ok_or_else(|| misfit(format!("has no {ty} column `{name}`, which the first file has")))
+        };
+        let columns: Vec<usize> = self.schema.iter().map(column).collect::<Result<_>>()?;
+        if self.wants_all && parquet.schema.len() > columns.len() {
+            return Err(misfit("has more columns than the first file; name those to read in `columns`".into()));
+        }
+        let places = columns.iter().map(|column| columns.iter().filter(|other| *other < column).count()).collect();
+        Ok(OpenFile {
+            rows: parquet.rows(),
+            batches: parquet.batches(&file, &columns, rows)?,
+            places,
+            file,
+            rows_read: 0,
+            bytes_before,
+        })
+    }
+}
+
+impl Feed for ParquetFeed {
+    fn next(&mut self, size: Size) -> Result<Option<Parcel>> {
+        loop {
+            if let Some(open) = &mut self.open
+                && let Some(stored) = open.batches.next()
+            {
+                let (stored, first) = (stored.map_err(|error| unreadable(&open.file, error))?, open.rows_read + 1);
+                open.rows_read += stored.num_rows() as u64;
+                let progress =
+                    open.bytes_before + (open.file.size() as f64 * open.rows_read as f64 / open.rows as f64) as u64;
+                let (file, places) = (open.file.clone(), open.places.clone());
+                return Ok(Some(self.source.place.fill(Box::new(move || {
+                    let mut faults = Faults::default();
+                    let columns = places
+                        .iter()
+                        .map(|&place| convert(stored.column(place), &mut faults).map(Column::from))
+                        .collect::<Result<_, _>>();
+                    let mut records = Records::numbered(
+                        Batch::new(columns.map_err(|error| unreadable(&file, error))?, stored.num_rows()),
+                        faults,
+                        first,
+                    );
+                    (records.provenance.file, records.provenance.progress) = (Some(file), progress);
+                    Ok(records)
+                }))));
+            }
+            if self.next_file == self.source.files.len() {
+                return Ok(None);
+            }
+            self.open = Some(self.source.open_file(self.next_file, size.rows)?);
+            self.next_file += 1;
+        }
+    }
+}

@@ -1,0 +1,171 @@
+//! Parquet and Excel, and the order that `sort` gives each type.
+
+use std::sync::Arc;
+
+use arrow_array::{
+    ArrayRef, Int8Array, ListArray, RecordBatch, StructArray, TimestampNanosecondArray, UInt64Array, types::Int32Type,
+};
+use proptest::prelude::*;
+use rust_xlsxwriter::{ExcelDateTime, Format, Workbook};
+use trapline::tuple::{
+    Type,
+    cell::collect_nullable,
+    order::{Key, sorted_rows},
+};
+
+use crate::{common::Folder, seeded};
+
+const TYPES: &str =
+    r#""types": {"n": "int", "x": "float", "p": "decimal(20,2)", "b": "bool", "d": "date", "t": "timestamp"}"#;
+const TABLE: &str = "s,n,x,p,b,d,t
+=1+1,9007199254740993,0.1,123456789012345678.90,true,2024-02-29,2026-03-01T10:20:30.123456Z
+\"two\nlines\",-7,1e21,1.50,false,1850-01-01,2026-03-01T10:20:30Z
+007,,,,,,
+";
+
+fn copy(folder: &Folder, reader: &str, writer: &str) -> String {
+    folder
+        .flow(
+            r#""trap": {"path": "t.trap"},"#,
+            &format!("{{\"id\": \"in\", {reader}}}\n{{\"id\": \"out\", \"from\": \"in\", {writer}}}"),
+        )
+        .run("")
+        .succeeded()
+        .stdout
+}
+
+#[test]
+fn every_value_survives_parquet_and_excel() {
+    let (folder, print) = (Folder::new(), r#""kind": "write_csv", "path": "-""#);
+    folder.write("a.csv", TABLE);
+    let csv = format!(r#""kind": "read_csv", "path": "a.csv", {TYPES}"#);
+    copy(&folder, &csv, r#""kind": "write_parquet", "path": "a.parquet""#);
+    assert_eq!(copy(&folder, r#""kind": "read_parquet", "path": "a.parquet""#, print), TABLE);
+    assert!(
+        copy(
+            &folder,
+            r#""kind": "read_parquet", "path": "*.parquet", "columns": ["b", "s"], "line_field": "row""#,
+            print
+        )
+        .starts_with("b,s,row\ntrue,=1+1,1\n")
+    );
+    copy(&folder, &csv, r#""kind": "write_excel", "path": "a.xlsx""#);
+    assert_eq!(copy(&folder, &format!(r#""kind": "read_excel", "path": "a.xlsx", {TYPES}"#), print), TABLE);
+}
+
+#[test]
+fn parquet_from_elsewhere_keeps_its_values() {
+    let list: ArrayRef = Arc::new(ListArray::from_iter_primitive::<Int32Type, _, _>([Some(vec![Some(1), None]), None]));
+    let batch = RecordBatch::try_from_iter([
+        ("big", Arc::new(UInt64Array::from(vec![u64::MAX, 0])) as ArrayRef),
+        ("small", Arc::new(Int8Array::from(vec![-1, 2]))),
+        ("at", Arc::new(TimestampNanosecondArray::from(vec![1_500_000_000, -1]))),
+        ("inner", Arc::new(StructArray::try_from(vec![("list", list)]).unwrap())),
+    ]);
+    let (folder, batch) = (Folder::new(), batch.unwrap());
+    let mut writer = parquet::arrow::ArrowWriter::try_new(Vec::new(), batch.schema(), None).unwrap();
+    writer.write(&batch).unwrap();
+    folder.write("parts/_SUCCESS", "").write("parts/part-0", writer.into_inner().unwrap());
+    assert_eq!(
+        copy(&folder, r#""kind": "read_parquet", "path": "parts""#, r#""kind": "write_json", "path": "-""#),
+        r#"{"big":18446744073709551615,"small":-1,"at":"1970-01-01T00:00:01.500Z","inner":{"list":[1,null]}}
+{"big":0,"small":2,"at":"1969-12-31T23:59:59.999999Z","inner":{"list":null}}
+"#
+    );
+    folder
+        .write("bad", "PAR1")
+        .flow("", r#"{"id": "in", "kind": "read_parquet", "path": "bad"}"#)
+        .run("")
+        .failed(151, "bad as Parquet");
+}
+
+#[test]
+fn a_sheet_with_a_title_and_gaps_is_suggested_and_its_failures_name_their_rows() {
+    let (folder, mut book) = (Folder::new(), Workbook::new());
+    let sheet = book.add_worksheet();
+    sheet.write(0, 1, "March orders").unwrap().write_row(2, 1, ["note", "price", "day"]).unwrap();
+    for (row, note) in [(3, "two\nlines"), (5, "b")] {
+        sheet.write(row, 1, note).unwrap().write(row, 2, 0.1 + 0.2).unwrap();
+        sheet
+            .write_with_format(
+                row,
+                3,
+                ExcelDateTime::from_ymd(2026, 3, 1).unwrap(),
+                &Format::new().set_num_format("dd/mm/yy"),
+            )
+            .unwrap();
+    }
+    folder.write("a.xlsx", book.save_to_buffer().unwrap());
+    assert_eq!(
+        crate::suggest::through_suggest(&folder, "a.xlsx").1.lines().last(),
+        Some(r#"{"note":"b","price":0.3,"day":"2026-03-01"}"#)
+    );
+    copy(
+        &folder,
+        r#""kind": "read_excel", "path": "a.xlsx", "skip": 2, "types": {"note": "bool"}"#,
+        r#""kind": "write_csv", "path": "-""#,
+    );
+    assert!(folder.logs().contains("a.xlsx:4") && folder.logs().contains("a.xlsx:6"), "{}", folder.logs());
+    folder
+        .flow("", r#"{"id": "in", "kind": "read_excel", "path": "a.xlsx", "sheet": "Sheet2"}"#)
+        .run("")
+        .failed(15, "did you mean `Sheet1`?");
+}
+
+proptest! {
+    #![proptest_config(seeded(200))]
+
+    #[test]
+    fn sorting_by_words_agrees_with_a_stable_sort_by_values(
+        rows in prop::collection::vec(
+            (prop::option::of("(abcdefg){0,3}[a\0é]{0,2}"), prop::option::of(prop::sample::select(vec![-1.5, -0.0, 0.0, 2.0, f64::INFINITY])), -2..2_i128),
+            0..60,
+        ),
+        descending in any::<[bool; 3]>(),
+    ) {
+        let columns = [
+            (collect_nullable(rows.iter().map(|row| row.0.clone())), Type::Text),
+            (collect_nullable(rows.iter().map(|row| row.1)), Type::Float),
+            (collect_nullable(rows.iter().map(|row| Some(row.2 * (3 << 62)))), Type::Decimal(38, 0)),
+        ];
+        let keys: Vec<Key> = columns.iter().zip(descending).map(|((values, ty), descending)| Key { values, ty: *ty, descending }).collect();
+        fn order<T: PartialOrd>(a: Option<T>, b: Option<T>, descending: bool) -> std::cmp::Ordering {
+            a.is_none().cmp(&b.is_none()).then(if descending { b.partial_cmp(&a) } else { a.partial_cmp(&b) }.unwrap())
+        }
+        let mut expected: Vec<u32> = (0..rows.len() as u32).collect();
+        expected.sort_by(|&a, &b| {
+            let (a, b) = (&rows[a as usize], &rows[b as usize]);
+            order(a.0.as_ref(), b.0.as_ref(), descending[0]).then(order(a.1, b.1, descending[1])).then(order(Some(a.2), Some(b.2), descending[2]))
+        });
+        prop_assert_eq!(sorted_rows(&keys, rows.len()), expected);
+    }
+}
+
+#[test]
+fn a_large_sort_and_a_top_n_that_prunes_are_stable() {
+    let folder = Folder::new();
+    let key = |id: u64| id * 7919 % 1009;
+    folder.write(
+        "a.csv",
+        (0..70_000).fold("id,k\n".to_owned(), |text, id| text + format!("{id},{}\n", key(id)).as_str()),
+    );
+    let mut ids: Vec<u64> = (0..70_000).collect();
+    ids.sort_by_key(|&id| key(id));
+    for limit in [100, ids.len()] {
+        let nodes = format!(
+            r#"{{"id": "in", "kind": "read_csv", "path": "a.csv", "types": {{"k": "int"}}}}
+               {{"id": "s", "kind": "sort", "from": "in", "by": "k", "limit": {limit}}}
+               {{"id": "out", "kind": "write_lines", "from": "s", "field": "id", "path": "-"}}"#
+        );
+        assert!(
+            folder
+                .flow("", &nodes)
+                .run("")
+                .succeeded()
+                .stdout
+                .lines()
+                .map(|id| id.parse::<u64>().unwrap())
+                .eq(ids[..limit].iter().copied())
+        );
+    }
+}
