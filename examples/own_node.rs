@@ -13,7 +13,7 @@ use trapline::{
         custom::{Collector, Function, Tuple},
         settings::FieldRef,
     },
-    tuple::Type,
+    tuple::{Type, Value},
 };
 
 #[derive(Deserialize, JsonSchema)]
@@ -29,7 +29,7 @@ impl Function for MaskAddress {
             IpAddr::V4(address) => IpAddr::V4((address.to_bits() & !0xFF).into()),
             IpAddr::V6(address) => IpAddr::V6((address.to_bits() & (u128::MAX << 80)).into()),
         };
-        output.add([network.to_string().into()]);
+        output.add([Value::Text(network.to_string())]);
         Ok(())
     }
 }

@@ -5,7 +5,10 @@ use std::path::PathBuf;
 use eframe::egui::{Key, KeyboardShortcut, Modifiers};
 
 use super::{dialogs::Purpose, examples::Example, model::Dock};
-use crate::{debug::Motion, flow::Document};
+use crate::{
+    debug::{Command, Motion},
+    flow::Document,
+};
 
 /// A command with a name. One table gives its label, shortcut and tooltip to menus, toolbar and keyboard.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -32,6 +35,12 @@ pub enum Action {
     Step,
     PreviousRecord,
     NextRecord,
+    RunBack,
+    Retry,
+    SendToTrap,
+    Keep,
+    WhereFrom,
+    WhereTo,
     ToggleBreakpoint,
     PauseOnTrap,
     OpenLog,
@@ -61,7 +70,9 @@ impl Action {
             "Run",
             &[
                 &[Self::Run, Self::Pause, Self::Stop],
-                &[Self::Step, Self::Back, Self::NextRecord, Self::PreviousRecord],
+                &[Self::Step, Self::Back, Self::NextRecord, Self::PreviousRecord, Self::RunBack],
+                &[Self::Retry, Self::SendToTrap, Self::Keep],
+                &[Self::WhereFrom, Self::WhereTo],
                 &[Self::ToggleBreakpoint, Self::PauseOnTrap],
             ],
         ),
@@ -100,6 +111,16 @@ impl Action {
             Self::Step => ("Step", "Go on to the next input or output", key(plain, Key::F10)),
             Self::PreviousRecord => ("Previous record", "Go to where the previous record enters", key(shift, Key::F11)),
             Self::NextRecord => ("Next record", "Go to where the next record enters", key(plain, Key::F11)),
+            Self::RunBack => ("Run back", "Go back to the previous breakpoint hit", key(shift, Key::F6)),
+            Self::Retry => (
+                "Re-run to this record",
+                "Start again with the flow as it now is, and without changes made by hand",
+                key(command, Key::F5),
+            ),
+            Self::SendToTrap => ("Send to trap", "Fail the paused record here", None),
+            Self::Keep => ("Keep the results", "Write the outputs of a run that was changed by hand", None),
+            Self::WhereFrom => ("Where from", "Find the source records behind it", None),
+            Self::WhereTo => ("Where to", "Find where it is written, dropped or trapped", None),
             Self::ToggleBreakpoint => ("Toggle breakpoint", "Stop at the selected node's output", key(plain, Key::F9)),
             Self::PauseOnTrap => ("Pause on trap", "Pause at each record that fails, before it is trapped", None),
             Self::OpenLog => ("Open log", "Open the details of the last run", None),
@@ -130,6 +151,7 @@ pub enum Intent {
     Watch(String),
     Show(Dock),
     Move(Motion),
+    Command(Command),
     /// Asks for a file.
     Pick(Purpose),
     Picked(Purpose, PathBuf),

@@ -23,12 +23,20 @@ macro_rules! example {
     };
 }
 
-pub const EXAMPLES: &[Example] = &[example!(
-    "Web log",
-    "Errors per hour, with three kinds of bad record deep in the file",
-    "weblog",
-    ["weblog.flow.json", "access.log"]
-)];
+pub const EXAMPLES: &[Example] = &[
+    example!(
+        "Web log",
+        "Errors per hour, with three kinds of bad record deep in the file",
+        "weblog",
+        ["weblog.flow.json", "access.log"]
+    ),
+    example!(
+        "Order book",
+        "Inserts, updates and deletes through a window and a running total",
+        "orderbook",
+        ["orderbook.flow.json", "orders.csv"]
+    ),
+];
 
 impl Example {
     /// Puts the files that are missing under `home`, so that the user's own changes stay. Gives the flow's path.

@@ -96,12 +96,7 @@ impl Console<'_> {
     }
 
     fn help(&self) -> Result<()> {
-        let lines = Command::HELP.iter().map(|(form, does)| format!("{form:40}{does}"));
-        let text = if self.json {
-            serde_json::json!({"commands": Command::HELP}).to_string()
-        } else {
-            lines.collect::<Vec<_>>().join("\n")
-        };
+        let text = if self.json { serde_json::json!({"commands": Command::HELP}).to_string() } else { Command::help() };
         write_line(&text).map(|()| self.prompt())
     }
 

@@ -90,6 +90,9 @@ fn summary(outcome: &Outcome) -> Vec<String> {
     if outcome.ending == Ending::Finished && io::stderr().is_terminal() && !outcome.outputs.is_empty() {
         news.push(format!("Wrote {}", listed(&outcome.outputs)));
     }
+    if outcome.awaits_keep {
+        news.push("Nothing was written, because the run was changed by hand and not kept".into());
+    }
     if outcome.trapped() > 0 {
         let place = if outcome.traps.is_empty() { String::new() } else { format!(" in {}", listed(&outcome.traps)) };
         news.push(format!("{} trapped{place}", counted(outcome.trapped(), "record")));

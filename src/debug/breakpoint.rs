@@ -2,12 +2,13 @@ use std::collections::VecDeque;
 
 use serde::Serialize;
 
+use super::evaluation::{null_row, with_old_row};
 use crate::{
     engine::{Pass, Place, Recorded, Side, Spot},
     error::{Code, Error, Failure, Result, words::suggestion},
     expr::{Binder, Expression, Scope, true_rows},
     flow::{Plan, SavedBreakpoint, Step, split_wire},
-    tuple::{Batch, Faults, Schema},
+    tuple::Faults,
 };
 
 /// A breakpoint as `bp list` shows it.
@@ -20,6 +21,19 @@ pub struct BreakpointState {
     pub condition: Option<String>,
     pub enabled_every: u64,
     pub left_to_trigger: u64,
+}
+
+impl BreakpointState {
+    /// After it has counted `seen` rows.
+    pub fn of(id: u32, saved: &SavedBreakpoint, seen: u64) -> Self {
+        let SavedBreakpoint { node, on, condition, every, enabled, .. } = saved.clone();
+        let every = if enabled { every } else { 0 };
+        Self { id, node, on, condition, enabled_every: every, left_to_trigger: left(every, seen) }
+    }
+}
+
+fn left(every: u64, seen: u64) -> u64 {
+    seen.checked_rem(every).map_or(0, |passed| every - passed)
 }
 
 /// Whether a breakpoint could be set in this plan.
@@ -68,7 +82,9 @@ impl Breakpoint {
                     "a breakpoint on any input takes no condition, since the inputs' fields may differ; name one input",
                 ));
             }
-            let bind = |absent| Binder::new(Scope::Debugged { row: schema, absent }, plan.now).condition(text);
+            let is_input = matches!(site, Site::Inputs(_));
+            let bind =
+                |absent| Binder::new(Scope::Debugged { row: schema, absent, is_input }, plan.now).condition(text);
             condition = Some(bind(false)?);
             meets_nothing = matches!(site, Site::Output(_))
                 && !true_rows(&bind(true)?.test(&null_row(schema), &mut Faults::default())).is_empty();
@@ -82,12 +98,11 @@ impl Breakpoint {
     }
 
     pub fn left(&self) -> u64 {
-        self.seen.checked_rem(self.every()).map_or(0, |passed| self.every() - passed)
+        left(self.every(), self.seen)
     }
 
     pub fn state(&self) -> BreakpointState {
-        let SavedBreakpoint { node, on, condition, .. } = self.saved.clone();
-        BreakpointState { id: self.id, node, on, condition, enabled_every: self.every(), left_to_trigger: self.left() }
+        BreakpointState::of(self.id, &self.saved, self.seen)
     }
 
     /// The matches in a pass after one spot, up to and including another.
@@ -120,6 +135,10 @@ impl Breakpoint {
             let Some(side) = self.side_at(plan, step) else { continue };
             let (batch, mut faults) = (pass.batch(index, side), Faults::default());
             let rows = match &self.condition {
+                Some(condition) if side == Side::Input => {
+                    let batch = with_old_row(batch, plan.input_schema(step.node, step.inlet), condition);
+                    true_rows(&condition.test(&batch, &mut faults))
+                }
                 Some(condition) => true_rows(&condition.test(batch, &mut faults)),
                 None => (0..batch.len() as u32).collect(),
             };
@@ -145,10 +164,6 @@ impl Breakpoint {
 
 fn refusal(message: impl Into<String>) -> Error {
     Error::frontend(Code::Wiring, message)
-}
-
-pub fn null_row(schema: &Schema) -> Batch {
-    Batch::new(schema.iter().map(|field| field.ty.nulls(1).into()).collect(), 1)
 }
 
 fn locate(plan: &Plan, saved: &SavedBreakpoint) -> Result<(usize, Site)> {

@@ -1,12 +1,15 @@
 //! All of a run's breakpoints, and their counts as the cursor moves.
 
+use std::collections::BTreeMap;
+
 use super::{
     BreakpointState, Which,
     breakpoint::{Breakpoint, Match},
+    refusal,
 };
 use crate::{
     engine::{Place, Recorded, Spot},
-    error::{Code, Error, Result},
+    error::{Error, Result},
     flow::{Plan, SavedBreakpoint},
 };
 
@@ -57,8 +60,7 @@ impl Breakpoints {
     pub fn set_every(&mut self, which: Which, every: u64, cursor: Option<Place>) -> Result<()> {
         self.check(which)?;
         for breakpoint in self.all.iter_mut().filter(|breakpoint| which.includes(breakpoint.id)) {
-            breakpoint.saved.enabled = every > 0;
-            breakpoint.saved.every = if every > 0 { every } else { breakpoint.saved.every };
+            breakpoint.saved.set_every(every);
             (breakpoint.anchor, breakpoint.seen) = (cursor, 0);
         }
         Ok(())
@@ -69,12 +71,7 @@ impl Breakpoints {
     }
 
     fn check(&self, which: Which) -> Result<()> {
-        match which {
-            Which::Id(id) if self.all.iter().all(|known| known.id != id) => {
-                Err(Error::frontend(Code::Usage, format!("there is no breakpoint {id}")))
-            }
-            _ => Ok(()),
-        }
+        which.check(self.all.iter().map(|known| known.id))
     }
 
     fn enabled(&mut self) -> impl Iterator<Item = &mut Breakpoint> {
@@ -116,12 +113,18 @@ impl Breakpoints {
 
     /// Counts the matches that the cursor passes going forwards, and gives those that fire where it lands.
     pub fn pass_forwards(&mut self, plan: &Plan, recorded: &Recorded, from: Option<Spot>, to: Spot) -> Hits {
+        for breakpoint in self.enabled() {
+            breakpoint.seen += counted(breakpoint, plan, recorded, from, to);
+        }
+        self.hits_at(plan, recorded, to)
+    }
+
+    /// Those that fire at the spot that they have been counted up to.
+    pub fn hits_at(&mut self, plan: &Plan, recorded: &Recorded, spot: Spot) -> Hits {
         let mut hits = Hits::default();
         for breakpoint in self.enabled() {
-            let passed = counted(breakpoint, plan, recorded, from, to);
-            breakpoint.seen += passed;
-            let (id, is_due) = (breakpoint.id, passed > 0 && breakpoint.seen % breakpoint.every() == 0);
-            let Some(here) = breakpoint.matches(plan, recorded, from, to).last().filter(|found| found.spot == to)
+            let (id, is_due) = (breakpoint.id, is_due(breakpoint.seen, breakpoint.every()));
+            let Some(here) = breakpoint.matches(plan, recorded, None, spot).last().filter(|found| found.spot == spot)
             else {
                 continue;
             };
@@ -131,6 +134,30 @@ impl Breakpoints {
             );
         }
         hits
+    }
+
+    /// The last spot before `from` where a run would stop. `uncounted` has each breakpoint's matches between `from`
+    /// and the cursor, and gains those of this pass.
+    pub fn last_stop(
+        &mut self,
+        plan: &Plan,
+        recorded: &Recorded,
+        from: Spot,
+        catch: bool,
+        uncounted: &mut BTreeMap<u32, u64>,
+    ) -> Option<Spot> {
+        let firing = |breakpoint: &mut Breakpoint| {
+            let (seen, every, later) =
+                (breakpoint.seen, breakpoint.every(), uncounted.entry(breakpoint.id).or_default());
+            let fires = |found: &&Match| {
+                let fires = found.failure.is_some() || is_due(seen.saturating_sub(*later), every);
+                *later += u64::from(found.failure.is_none());
+                fires && found.spot < from
+            };
+            breakpoint.matches(plan, recorded, None, from).iter().rev().find(fires).map(|found| found.spot)
+        };
+        let mut failures = recorded.pass.mishaps_in(None, from).iter().map(|mishap| mishap.spot);
+        self.enabled().filter_map(firing).max().max(failures.rfind(|spot| catch && *spot < from))
     }
 
     /// Uncounts the matches that the cursor passes going back from `from` to `to`.
@@ -143,6 +170,8 @@ impl Breakpoints {
     /// For a run that starts again from its first record.
     pub fn restart(&mut self) {
         self.all.iter_mut().for_each(|breakpoint| breakpoint.seen = 0);
+        // A change made by hand can alter what matches.
+        self.forget_passes_before(u64::MAX);
     }
 
     /// A breakpoint that the cursor has gone back past the setting of counts from where the cursor now rests.
@@ -155,6 +184,11 @@ impl Breakpoints {
     }
 }
 
+/// Before the place where counting starts there is no Nth match, so only a breakpoint on every row fires there.
+fn is_due(seen: u64, every: u64) -> bool {
+    every == 1 || (seen > 0 && seen.is_multiple_of(every))
+}
+
 /// How many matches count between two spots: those after the anchor whose condition did not fail.
 fn counted(breakpoint: &mut Breakpoint, plan: &Plan, recorded: &Recorded, after: Option<Spot>, through: Spot) -> u64 {
     let anchor = breakpoint.anchor;
@@ -165,5 +199,26 @@ fn counted(breakpoint: &mut Breakpoint, plan: &Plan, recorded: &Recorded, after:
 impl Which {
     pub fn includes(self, id: u32) -> bool {
         self == Self::All || self == Self::Id(id)
+    }
+
+    pub fn check(self, mut breakpoints: impl Iterator<Item = u32>) -> Result<()> {
+        match self {
+            Self::Id(id) if breakpoints.all(|known| known != id) => {
+                Err(refusal(format!("there is no breakpoint {id}")))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    /// Watches are numbered by their place in the list, from 1.
+    pub fn remove_watches(self, watches: &mut Vec<String>) -> Result<()> {
+        match self {
+            Self::All => watches.clear(),
+            Self::Id(number) if (1..=watches.len()).contains(&(number as usize)) => {
+                drop(watches.remove(number as usize - 1))
+            }
+            Self::Id(number) => return Err(refusal(format!("there is no watch {number}"))),
+        }
+        Ok(())
     }
 }

@@ -1,5 +1,6 @@
 //! The commands that the window and the terminal share, and their one parser.
 
+use super::Subject;
 use crate::{error::words::suggestion, flow::SavedBreakpoint};
 
 #[derive(Clone, Debug, PartialEq)]
@@ -15,6 +16,20 @@ pub enum Command {
     Stop,
     Catch(bool),
     Eval(String),
+    Examine(String),
+    Set {
+        field: String,
+        expression: String,
+    },
+    Skip,
+    Keep,
+    Watch(String),
+    Unwatch(Which),
+    /// With no subject, it is about the record under the cursor.
+    Trace {
+        is_forward: bool,
+        subject: Option<Subject>,
+    },
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -30,7 +45,13 @@ pub enum Motion {
     Back,
     StepRecord,
     BackRecord,
-    Goto { source: Option<String>, record: u64 },
+    BackRun,
+    /// To the record at about this many bytes into the input.
+    Seek(u64),
+    Goto {
+        source: Option<String>,
+        record: u64,
+    },
 }
 
 impl Command {
@@ -49,10 +70,23 @@ impl Command {
         ("back", "Goes one place back"),
         ("step record", "Goes to where the next record enters the flow"),
         ("back record", "Goes to where the previous record enters the flow"),
+        ("back run", "Goes back to the previous place where a breakpoint would fire"),
         ("goto [SOURCE] N", "Goes to where the Nth record enters the flow. The default source is the last to run"),
         ("catch on|off", "Pauses on trapped failures too"),
         ("eval EXPRESSION", "Gives its value on the current row"),
+        ("watch EXPRESSION", "Gives its value at every pause"),
+        ("unwatch N", "Drops the Nth watch, or `all`"),
+        ("ex NODE", "Lists what the node holds at the cursor"),
+        ("set FIELD EXPRESSION", "Changes the current row"),
+        ("skip", "Sends the current row to the trap"),
+        ("keep", "Writes the outputs of a finished run that was changed by hand"),
+        ("why [NODE N]", "Lists the source records behind the node's Nth row, or behind the current record"),
+        ("where [[SOURCE] N]", "Tells where the Nth record, or the current one, ends up"),
     ];
+
+    pub fn help() -> String {
+        Self::HELP.iter().map(|(form, does)| format!("{form:40}{does}")).collect::<Vec<_>>().join("\n")
+    }
 
     pub fn parse(line: &str) -> Result<Self, String> {
         let mut words = Words(line.trim());
@@ -63,12 +97,22 @@ impl Command {
             "pause" => Some(Self::Pause),
             "stop" => Some(Self::Stop),
             "step" | "back" => motion(&verb, words.next()).map(Self::Move),
-            "goto" => goto(&mut words).map(Self::Move),
+            "goto" => numbered(&mut words).map(|(source, record)| Self::Move(Motion::Goto { source, record })),
             "catch" => words
                 .next()
                 .and_then(|word| ["off", "on"].iter().position(|known| *known == word))
                 .map(|on| Self::Catch(on == 1)),
             "eval" => words.rest().map(Self::Eval),
+            "watch" => words.rest().map(Self::Watch),
+            "unwatch" => words.next().and_then(which).map(Self::Unwatch),
+            "ex" => words.next().map(|node| Self::Examine(node.to_owned())),
+            "set" => words
+                .next()
+                .zip(words.rest())
+                .map(|(field, expression)| Self::Set { field: field.to_owned(), expression }),
+            "skip" => Some(Self::Skip),
+            "keep" => Some(Self::Keep),
+            "why" | "where" => trace(verb == "where", &mut words),
             _ => {
                 let mut verbs: Vec<&str> = Self::HELP.iter().filter_map(|(form, _)| form.split(' ').next()).collect();
                 verbs.sort_unstable();
@@ -87,20 +131,33 @@ fn motion(verb: &str, unit: Option<&str>) -> Option<Motion> {
     match (verb, unit) {
         ("step", None) => Some(Motion::Step),
         ("step", Some("record")) => Some(Motion::StepRecord),
+        ("back", Some("run")) => Some(Motion::BackRun),
         ("back", None) => Some(Motion::Back),
         ("back", Some("record")) => Some(Motion::BackRecord),
         _ => None,
     }
 }
 
-fn goto(words: &mut Words) -> Option<Motion> {
+/// `[NAME] N`.
+fn numbered(words: &mut Words) -> Option<(Option<String>, u64)> {
     let (first, second) = (words.next()?, words.next());
-    let record = count(second.unwrap_or(first)).filter(|&record| record > 0)?;
-    Some(Motion::Goto { source: second.map(|_| first.to_owned()), record })
+    Some((second.map(|_| first.to_owned()), count(second.unwrap_or(first)).filter(|&number| number > 0)?))
+}
+
+fn trace(is_forward: bool, words: &mut Words) -> Option<Command> {
+    let subject = match words.0.trim() {
+        "" => None,
+        _ if is_forward => numbered(words).map(|(source, record)| Some(Subject::Record { source, record }))?,
+        _ => numbered(words).and_then(|(wire, row)| Some(Some(Subject::Row { wire: wire?, row })))?,
+    };
+    Some(Command::Trace { is_forward, subject })
+}
+
+fn which(word: &str) -> Option<Which> {
+    if word == "all" { Some(Which::All) } else { word.parse().ok().map(Which::Id) }
 }
 
 fn breakpoint(words: &mut Words) -> Option<Command> {
-    let which = |word: &str| if word == "all" { Some(Which::All) } else { word.parse().ok().map(Which::Id) };
     Some(match words.next()? {
         "add" => Command::AddBreakpoint(SavedBreakpoint::new(words.next()?, words.next()?, words.rest())),
         "every" => Command::Every(count(words.next()?)?, which(words.next()?)?),

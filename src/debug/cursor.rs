@@ -1,4 +1,4 @@
-//! Moving through a run, either way, a pass at a time.
+//! Moving forwards through a run, a pass at a time.
 
 use std::time::Duration;
 
@@ -32,10 +32,21 @@ pub enum Goal {
     },
     /// The last place of this pass.
     EndOfPass(u64),
+    /// The record at about this many input bytes.
+    Bytes(u64),
+    Place(Place),
+    /// The end of this pass, noting on the way the last place where a run would stop.
+    LastStopThrough(u64),
+    /// Back to the place so noted.
+    LastStop,
+    /// The same place, when it has to be reached from the start.
+    Stop(Place),
 }
 
 pub enum Progress {
     Going,
+    /// Still going, but for another goal.
+    Turned(Goal),
     Arrived(Reason, Hits),
     /// The stage ended first, and the cursor is at its last place.
     FellShort,
@@ -50,6 +61,7 @@ pub struct Cursor {
     pub breakpoints: Breakpoints,
     /// Stop at trapped failures too.
     pub catch: bool,
+    pub last_stop: Option<Place>,
 }
 
 impl Cursor {
@@ -65,6 +77,9 @@ impl Cursor {
 
     /// Goes at most one pass towards the goal.
     pub fn advance(&mut self, goal: Goal) -> Result<Progress> {
+        if goal == Goal::LastStop {
+            return self.return_to_last_stop();
+        }
         if let Some((recorded, mishap)) =
             self.recorded().map(|(recorded, _)| recorded).zip(self.mishap().filter(|mishap| mishap.trap.is_none()))
         {
@@ -90,6 +105,9 @@ impl Cursor {
                 Fetch::StageEnd if matches!(goal, Goal::Record { stage, .. } if stage == self.run.stage()) => {
                     return Ok(Progress::FellShort);
                 }
+                Fetch::StageEnd if matches!(goal, Goal::Bytes(_)) && self.run.is_last_source() => {
+                    return Ok(Progress::Arrived(Reason::Step, Hits::default()));
+                }
                 Fetch::StageEnd => return Ok(if self.run.next_stage()? { Progress::Going } else { Progress::Done }),
             }
         }
@@ -111,82 +129,32 @@ impl Cursor {
             }
             Goal::RecordAfter { stage, record } => entry_of(if pass.stage == stage { record + 1 } else { 1 }),
             Goal::Record { stage, record } => entry_of(record).filter(|_| pass.stage == stage),
-            Goal::EndOfPass(last) => (number == last).then_some(Spot::END),
+            Goal::EndOfPass(last) | Goal::LastStopThrough(last) => (number == last).then_some(Spot::END),
+            Goal::Bytes(bytes) => {
+                entry_of(recorded.record_at(bytes)).filter(|entry| bytes < recorded.progress.end && Some(*entry) > from)
+            }
+            Goal::Place(place) | Goal::Stop(place) => (number == place.pass).then_some(place.spot),
+            Goal::LastStop => None,
         };
         let stops_run = |mishap: &&Mishap| mishap.trap.is_none() || (self.catch && is_attentive);
         let failure = pass.mishaps_in(from, Spot::END).iter().find(stops_run).map(|mishap| mishap.spot);
         let stop = earliest([wanted, failure]);
         let hits = breakpoints.pass_forwards(plan, recorded, from, stop.unwrap_or(Spot::END));
         let place = recorded.place(stop.unwrap_or(Spot::END));
+        if let Goal::LastStopThrough(_) = goal {
+            let found = breakpoints.last_stop(plan, recorded, Spot::END, self.catch, &mut Default::default());
+            self.last_stop = found.map(|spot| recorded.place(spot)).or(self.last_stop);
+        }
         self.place = Some(place);
         self.run.reveal(place)?;
         Ok(match stop {
             None => Progress::Going,
+            Some(_) if matches!(goal, Goal::LastStopThrough(_)) => Progress::Turned(Goal::LastStop),
+            Some(_) if matches!(goal, Goal::Stop(_)) => self.arrive_at_stop(),
             Some(_) if stop == failure => Progress::Arrived(Reason::Exception, Hits::default()),
             Some(_) if is_attentive && !hits.ids.is_empty() => Progress::Arrived(Reason::Breakpoint, hits),
             Some(_) => Progress::Arrived(Reason::Step, Hits::default()),
         })
-    }
-
-    /// Goes back one place. Where that is no longer recorded, the run starts again and this gives the goal to head for.
-    pub fn step_back(&mut self) -> Result<Option<Goal>> {
-        let Some(here) = self.place else { return Ok(None) };
-        let Self { run, breakpoints, catch, .. } = self;
-        let previous = run.recording().rev().filter(|recorded| recorded.number <= here.pass).find_map(|recorded| {
-            let from = here.min(recorded.place(Spot::END)).spot;
-            let mut mishaps = recorded.pass.mishaps_in(None, from).iter().filter(|_| *catch).map(|mishap| mishap.spot);
-            let spots = [
-                places::before(&run.plan, &recorded.pass, from),
-                breakpoints.nearest_match(&run.plan, recorded, Some(from), false),
-                mishaps.rfind(|spot| *spot < from),
-            ];
-            Some(recorded.place(spots.into_iter().max()??))
-        });
-        let oldest = run.recording().next().map_or(here.pass + 1, |oldest| oldest.number).min(here.pass + 1);
-        if previous.is_none() && oldest > 0 {
-            return self.restart().map(|()| Some(Goal::EndOfPass(oldest - 1)));
-        }
-        self.retreat(previous);
-        Ok(None)
-    }
-
-    /// Heads for where a record enters. Gives the goal, unless the record is just behind and the cursor is now there.
-    pub fn aim_at(&mut self, stage: usize, record: u64) -> Result<Option<Goal>> {
-        let entry = self.run.recording().filter(|recorded| recorded.pass.stage == stage).find_map(|recorded| {
-            let transaction = u32::try_from(record.checked_sub(recorded.records_before + 1)?).ok()?;
-            Some(recorded.place(places::entry(&self.run.plan, &recorded.pass, transaction)?))
-        });
-        match entry {
-            Some(entry) if Some(entry) <= self.place => {
-                self.retreat(Some(entry));
-                return Ok(None);
-            }
-            None if stage < self.run.stage() || record <= self.run.records(stage) => self.restart()?,
-            _ => {}
-        }
-        Ok(Some(Goal::Record { stage, record }))
-    }
-
-    /// Whether the cursor is between two passes, where there is no row to show.
-    pub fn is_between_passes(&self) -> bool {
-        self.place.is_some_and(|place| place.spot == Spot::END)
-    }
-
-    fn retreat(&mut self, to: Option<Place>) {
-        let Some(from) = std::mem::replace(&mut self.place, to) else { return };
-        for recorded in
-            self.run.recording().filter(|recorded| Some(recorded.place(Spot::END)) > to && recorded.number <= from.pass)
-        {
-            let lands = to.filter(|to| to.pass == recorded.number).map(|to| to.spot);
-            self.breakpoints.pass_backwards(&self.run.plan, recorded, from.min(recorded.place(Spot::END)).spot, lands);
-        }
-    }
-
-    fn restart(&mut self) -> Result<()> {
-        self.run.check_repeatable()?;
-        self.place = None;
-        self.breakpoints.restart();
-        self.run.restart()
     }
 }
 

@@ -1,21 +1,21 @@
 use std::sync::Arc;
 
 use super::{
-    BreakpointState, Command, Motion, Pause, Position, Reason, Reply, Sample,
-    breakpoint::null_row,
+    BreakpointState, Command, Inquiry, Motion, Pause, Position, Question, Reason, Reply, Sample, Subject, Watch,
     breakpoints::Hits,
+    by_hand,
     cursor::{Cursor, Goal, Progress},
-    pause::schema_at,
+    evaluation::evaluate,
+    lineage::stage_of,
+    refusal,
+    state::state_of,
 };
 use crate::{
-    engine::{Counts, Ending, Options, Outcome, Run, Side},
-    error::{
-        Code, Error, Result,
-        words::{counted, suggestion},
-    },
-    expr::{Binder, Scope},
+    engine::{Counts, Ending, Options, Outcome, Run},
+    error::{Code, Result, words::counted},
+    expr::check_syntax,
     flow::Plan,
-    tuple::{Batch, Faults, Schema, Value},
+    tuple::Value,
 };
 
 #[derive(Clone, Debug, PartialEq)]
@@ -25,6 +25,14 @@ pub enum State {
     Ended(Box<Outcome>),
 }
 
+impl State {
+    /// The paused record, as something to ask about.
+    pub fn subject(&self) -> Option<Subject> {
+        let Self::Paused(pause) = self else { return None };
+        pause.at.as_ref().map(|at| Subject::Paused { stage: at.stage, record: at.record })
+    }
+}
+
 /// One run under control. It starts paused before the first record, and moves only in [`Self::advance`].
 pub struct Debugger {
     cursor: Cursor,
@@ -32,13 +40,20 @@ pub struct Debugger {
     goal: Goal,
     /// A pause was asked for where there was no row to show, so the next place is taken.
     is_pausing: bool,
+    watches: Vec<String>,
 }
 
 impl Debugger {
     pub fn new(plan: Arc<Plan>, options: Options) -> Self {
-        let cursor =
-            Cursor { run: Run::new(plan, options), place: None, breakpoints: Default::default(), catch: false };
-        let mut debugger = Self { cursor, state: State::Running, goal: Goal::End, is_pausing: false };
+        let cursor = Cursor {
+            run: Run::new(plan, options),
+            place: None,
+            breakpoints: Default::default(),
+            catch: false,
+            last_stop: None,
+        };
+        let mut debugger =
+            Self { cursor, state: State::Running, goal: Goal::End, is_pausing: false, watches: Vec::new() };
         match debugger.cursor.run.start() {
             Ok(()) => debugger.rest(Reason::Pause, Hits::default()),
             Err(error) => debugger.end(Ending::Failed(error)),
@@ -76,6 +91,20 @@ impl Debugger {
         Sample::take(&self.cursor.run, counts, wire, self.cursor.place)
     }
 
+    /// What a node holds at the cursor, up to `limit` rows of it.
+    pub fn examine(&self, node: &str, limit: usize) -> Result<Sample> {
+        match self.state {
+            State::Paused(_) => state_of(&self.cursor.run, self.cursor.place, node, limit),
+            _ => Err(refusal("a node's state is shown while the run is paused")),
+        }
+    }
+
+    /// What it takes to ask about this run's lineage, on any thread.
+    pub fn inquiry(&self) -> Inquiry {
+        let Options { journal, batch, .. } = self.cursor.run.options().clone();
+        Inquiry { plan: self.plan().clone(), journal, batch, cancelled: Arc::default() }
+    }
+
     /// Lets readers of the live trap see every failure before the cursor.
     pub fn flush(&mut self) {
         if let Err(error) = self.cursor.run.flush() {
@@ -100,7 +129,7 @@ impl Debugger {
     }
 
     fn try_command(&mut self, command: Command) -> Result<Option<Reply>> {
-        let Cursor { run, place, breakpoints, catch } = &mut self.cursor;
+        let Cursor { run, place, breakpoints, catch, .. } = &mut self.cursor;
         match command {
             Command::AddBreakpoint(saved) => {
                 return breakpoints.add(&run.plan, saved, *place).map(|id| Some(Reply::Added(id)));
@@ -114,6 +143,31 @@ impl Debugger {
                 return Ok(Some(Reply::Catch(on)));
             }
             Command::Eval(text) => return self.evaluate(&text).map(|value| Some(Reply::Value(value))),
+            Command::Examine(node) => return self.examine(&node, usize::MAX).map(|state| Some(Reply::Rows(state))),
+            Command::Watch(text) => {
+                check_syntax(&text)?;
+                self.watches.push(text);
+                return Ok(Some(self.refresh_watches()));
+            }
+            Command::Unwatch(which) => {
+                which.remove_watches(&mut self.watches)?;
+                return Ok(Some(self.refresh_watches()));
+            }
+            Command::Set { field, expression } => {
+                return self.alter(Some((&field, &expression))).map(|()| self.answer());
+            }
+            Command::Skip => return self.alter(None).map(|()| self.answer()),
+            Command::Keep => {
+                if !matches!(&self.state, State::Ended(outcome) if outcome.awaits_keep) {
+                    return Err(refusal("there is no finished run with changes made by hand"));
+                }
+                self.state = State::Ended(Box::new(run.keep(*place)));
+                return Ok(self.answer());
+            }
+            Command::Trace { is_forward, subject } => {
+                let subject = subject.or_else(|| self.state.subject()).ok_or_else(|| refusal("no record is paused"))?;
+                return self.inquiry().ask(&Question { is_forward, subject }).map(|found| Some(Reply::Lineage(found)));
+            }
             Command::Move(motion) => return self.set_off(motion).map(|()| self.answer()),
             Command::Pause => {
                 self.pause();
@@ -134,6 +188,7 @@ impl Debugger {
         }
         match self.cursor.advance(self.goal) {
             Ok(Progress::Going) => {}
+            Ok(Progress::Turned(goal)) => self.goal = goal,
             Ok(Progress::Arrived(Reason::Step, hits)) if self.is_pausing => self.rest(Reason::Pause, hits),
             Ok(Progress::Arrived(reason, hits)) => self.rest(reason, hits),
             Ok(Progress::FellShort) => {
@@ -161,7 +216,7 @@ impl Debugger {
 
     fn set_off(&mut self, motion: Motion) -> Result<()> {
         match (&self.state, &motion) {
-            (State::Paused(_), _) => {}
+            (State::Paused(_), _) | (State::Running, Motion::Seek(_)) => {}
             (State::Running, _) => return Err(refusal("the run is moving; pause it first")),
             // Whoever pipes in more `run`s than there are stops still learns how the run ended.
             (State::Ended(_), Motion::Run | Motion::Step | Motion::StepRecord) => return Ok(()),
@@ -173,10 +228,12 @@ impl Debugger {
             Motion::Run => Ok(Some(Goal::End)),
             Motion::Step => Ok(Some(Goal::NextPlace)),
             Motion::StepRecord => Ok(Some(Goal::RecordAfter { stage, record })),
-            Motion::Back if self.cursor.place.is_none() => {
+            Motion::Back | Motion::BackRun if self.cursor.place.is_none() => {
                 return Err(refusal("the cursor is before the first record"));
             }
             Motion::Back => self.cursor.step_back(),
+            Motion::BackRun => self.cursor.run_back(),
+            Motion::Seek(bytes) => self.cursor.seek(bytes),
             Motion::BackRecord => {
                 let earlier = (0..stage).rev().map(|stage| (stage, self.cursor.run.records(stage)));
                 let previous =
@@ -185,7 +242,7 @@ impl Debugger {
                 self.cursor.aim_at(stage, record)
             }
             Motion::Goto { source, record } => {
-                let stage = self.stage_of(source.as_deref())?;
+                let stage = stage_of(self.plan(), source.as_deref())?;
                 self.cursor.aim_at(stage, record)
             }
         };
@@ -203,18 +260,16 @@ impl Debugger {
         Ok(())
     }
 
-    fn stage_of(&self, source: Option<&str>) -> Result<usize> {
-        let plan = self.plan();
-        let stages = || (0..plan.stages.len()).filter(|&stage| !plan.root(stage).is_spool);
-        let found =
-            stages().rfind(|&stage| source.map_or(plan.root(stage).is_source(), |id| plan.root(stage).id == id));
-        found.ok_or_else(|| {
-            let source = source.unwrap_or_default();
-            refusal(format!(
-                "no records start at `{source}`{}",
-                suggestion(source, stages().map(|stage| plan.root(stage).id.as_str()))
-            ))
-        })
+    /// Notes a change to the paused row, and runs again up to it.
+    fn alter(&mut self, assignment: Option<(&str, &str)>) -> Result<()> {
+        if !matches!(self.state, State::Paused(_)) {
+            return Err(refusal("a row can be changed while the run is paused"));
+        }
+        let (entry, place) = by_hand::entry(&self.cursor, assignment)?;
+        self.cursor.run.amend(entry, place)?;
+        self.is_pausing = false;
+        let goal = self.cursor.restart().map(|()| Some(Goal::Place(place)));
+        self.head_for(goal, Reason::Step)
     }
 
     fn pause(&mut self) {
@@ -238,31 +293,23 @@ impl Debugger {
         let at = self.cursor.recorded().map(|(recorded, spot)| Position::of(self.plan(), recorded, spot));
         let failure = self.cursor.mishap().map(|mishap| mishap.failure.to_string());
         let message = failure.or_else(|| (!failures.is_empty()).then(|| failures.join("; ")));
-        self.state = State::Paused(Box::new(Pause { reason, hits: ids, message, at }));
+        self.state = State::Paused(Box::new(Pause { reason, hits: ids, message, at, watches: Vec::new() }));
+        self.refresh_watches();
+    }
+
+    fn refresh_watches(&mut self) -> Reply {
+        let watch = |text: &String| Watch {
+            expression: text.clone(),
+            value: self.evaluate(text).map_err(|error| error.message),
+        };
+        let watches: Vec<Watch> = self.watches.iter().map(watch).collect();
+        if let State::Paused(pause) = &mut self.state {
+            pause.watches.clone_from(&watches);
+        }
+        Reply::Watches(watches)
     }
 
     fn evaluate(&self, text: &str) -> Result<Value> {
-        let no_fields = Schema::default();
-        let (schema, row, absent) = match (&self.state, self.cursor.recorded()) {
-            (State::Paused(_), Some((recorded, spot))) => {
-                let (schema, row) = (schema_at(self.plan(), recorded, spot), spot.row as usize);
-                match spot.side {
-                    Side::Nothing(_) => (schema, null_row(schema), true),
-                    side => (schema, recorded.pass.batch(spot.step as usize, side).slice(row..row + 1), false),
-                }
-            }
-            _ => (&no_fields, Batch::new(Vec::new(), 1), true),
-        };
-        let expression = Binder::new(Scope::Debugged { row: schema, absent }, self.plan().now).expression(text)?;
-        let mut faults = Faults::default();
-        let values = expression.evaluate(&row, &mut faults);
-        faults.failures.first().map_or_else(
-            || Ok(Value::at(&values, expression.ty(), 0)),
-            |(_, failure)| Err(refusal(failure.to_string())),
-        )
+        evaluate(self.plan(), self.cursor.recorded().filter(|_| matches!(self.state, State::Paused(_))), text)
     }
-}
-
-fn refusal(message: impl Into<String>) -> Error {
-    Error::frontend(Code::Usage, message)
 }

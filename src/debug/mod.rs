@@ -4,17 +4,29 @@
 
 mod breakpoint;
 mod breakpoints;
+mod by_hand;
 mod command;
 mod cursor;
 mod debugger;
+mod evaluation;
+mod lineage;
 mod pause;
 mod places;
 mod reply;
+mod rewind;
 mod sample;
+mod state;
 
 pub use breakpoint::{BreakpointState, check_breakpoint};
 pub use command::{Command, Motion, Which, count};
 pub use debugger::{Debugger, State};
-pub use pause::{Change, Fate, FieldView, Pause, Position, Reason};
+pub use lineage::{Finding, Inquiry, Lineage, Question, Subject};
+pub use pause::{Change, Fate, FieldView, Pause, Position, Reason, Watch};
 pub use reply::Reply;
 pub use sample::Sample;
+
+use crate::error::{Code, Error};
+
+fn refusal(message: impl Into<String>) -> Error {
+    Error::frontend(Code::Usage, message)
+}

@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use super::evaluation::has_old_row;
 use crate::{
     engine::{Recorded, Side, Spot},
     flow::{Plan, Wire},
@@ -26,6 +27,14 @@ pub struct Pause {
     pub message: Option<String>,
     /// Absent before the first record.
     pub at: Option<Position>,
+    pub watches: Vec<Watch>,
+}
+
+/// An expression that is worked out at every pause.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Watch {
+    pub expression: String,
+    pub value: Result<Value, String>,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -38,11 +47,14 @@ pub struct Position {
     /// The node where the record entered the flow, and its number there from 1.
     pub source: String,
     pub record: u64,
+    pub stage: usize,
     /// `access.log:17`.
     pub origin: String,
     pub opcode: Opcode,
     /// Absent where the input row gave no output.
     pub fields: Option<Vec<FieldView>>,
+    /// The values of the row that this one replaces or deletes.
+    pub old: Option<Vec<Value>>,
     /// Fields that the node took away.
     pub removed: Vec<String>,
     /// The nodes passed so far, ending with this one.
@@ -138,9 +150,12 @@ impl Position {
             input: step.inlet.map(|inlet| wire_name(plan.wire_into(step.node, inlet))),
             source: plan.root(pass.stage).id.clone(),
             record: recorded.record(spot),
+            stage: pass.stage,
             origin: pass.position(plan, spot.transaction),
             opcode: batch.opcode(spot.row as usize),
             fields: has_row.then(|| schema.iter().zip(batch.row(schema, spot.row as usize)).map(view).collect()),
+            old: (has_row && has_old_row(batch.opcode(spot.row as usize)))
+                .then(|| batch.replaced().as_ref().unwrap_or(batch).row(schema, spot.row as usize)),
             removed: before
                 .names()
                 .filter(|name| has_row && schema.position(name).is_none())

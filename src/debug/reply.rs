@@ -4,12 +4,12 @@ use std::fmt;
 
 use serde_json::{Map, json};
 
-use super::{BreakpointState, Change, Fate, Pause, Position, Reason, State};
+use super::{BreakpointState, Change, Fate, Finding, Lineage, Pause, Position, Reason, Sample, State, Watch};
 use crate::{
     engine::Ending,
-    error::words::{grouped, printable, quoted},
+    error::words::{counted, grouped, printable, quoted},
     node::MAIN_PORT,
-    tuple::Value,
+    tuple::{Opcode, Value},
 };
 
 #[derive(Clone, Debug, PartialEq)]
@@ -19,6 +19,10 @@ pub enum Reply {
     Breakpoints(Vec<BreakpointState>),
     Catch(bool),
     Value(Value),
+    /// What a node holds.
+    Rows(Sample),
+    Watches(Vec<Watch>),
+    Lineage(Lineage),
     Refused(String),
 }
 
@@ -28,7 +32,10 @@ impl Reply {
             Self::State(State::Running) => json!({"state": "running"}),
             Self::State(State::Paused(pause)) => pause_json(pause),
             Self::State(State::Ended(outcome)) => match &outcome.ending {
-                Ending::Finished => json!({"state": "finished"}),
+                Ending::Finished if outcome.changes.is_empty() => json!({"state": "finished"}),
+                Ending::Finished => {
+                    json!({"state": "finished", "changes": outcome.changes, "kept": !outcome.awaits_keep})
+                }
                 Ending::Stopped => json!({"state": "stopped"}),
                 Ending::Failed(error) => {
                     json!({"state": "failed", "code": error.code.number(), "message": error.message})
@@ -38,8 +45,24 @@ impl Reply {
             Self::Breakpoints(breakpoints) => json!({"breakpoints": breakpoints}),
             Self::Catch(on) => json!({"catch": on}),
             Self::Value(value) => json!({"value": value.to_json()}),
+            Self::Rows(state) => {
+                json!({"rows": state.rows.iter().map(|row| object(state.schema.names(), row)).collect::<Vec<_>>()})
+            }
+            Self::Watches(watches) => json!({"watches": watches.iter().map(watch_json).collect::<Vec<_>>()}),
+            Self::Lineage(lineage) => json!(lineage),
             Self::Refused(why) => json!({"error": why}),
         }
+    }
+}
+
+fn object<'a>(names: impl Iterator<Item = &'a str>, values: &[Value]) -> Map<String, serde_json::Value> {
+    names.map(str::to_owned).zip(values.iter().map(Value::to_json)).collect()
+}
+
+fn watch_json(watch: &Watch) -> serde_json::Value {
+    match &watch.value {
+        Ok(value) => json!({"expression": watch.expression, "value": value.to_json()}),
+        Err(why) => json!({"expression": watch.expression, "error": why}),
     }
 }
 
@@ -58,8 +81,11 @@ fn pause_json(pause: &Pause) -> serde_json::Value {
         "record": at.map_or(0, |at| at.record),
         "opcode": at.filter(|_| row.is_some()).map(|at| at.opcode.name()),
         "currow": row,
-        "oldrow": null,
+        "oldrow": at.filter(|at| at.port.is_none()).and_then(|at| Some(object(fields?.iter().map(|field| field.name.as_str()), at.old.as_ref()?))),
     });
+    if !pause.watches.is_empty() {
+        reply["watches"] = pause.watches.iter().map(watch_json).collect();
+    }
     if let Some(port) = at.and_then(|at| at.port.as_ref()).filter(|port| *port != MAIN_PORT) {
         reply["port"] = json!(port);
     }
@@ -92,6 +118,32 @@ impl fmt::Display for Reply {
         match self {
             Self::State(State::Running) => write!(f, "Running"),
             Self::State(State::Paused(pause)) => write_pause(f, pause),
+            Self::State(State::Ended(outcome)) if outcome.awaits_keep => {
+                write!(f, "Finished, with changes made by hand. Nothing is written until you say `keep`:")?;
+                outcome.changes.iter().try_for_each(|change| write!(f, "\n  {}", printable(change)))
+            }
+            Self::Rows(state) => {
+                write!(f, "{} holds {}", state.wire, counted(state.total, "row"))?;
+                let cell = |(name, value): (&str, &Value)| format!("{}={}", printable(name), shown(value));
+                let line = |row: &[Value]| state.schema.names().zip(row).map(cell).collect::<Vec<_>>().join("  ");
+                state.rows.iter().try_for_each(|row| write!(f, "\n  {}", line(row)))
+            }
+            Self::Watches(watches) => {
+                write!(f, "Watching {}", counted(watches.len() as u64, "expression"))?;
+                write_watches(f, watches)
+            }
+            Self::Lineage(Lineage { findings, total }) => {
+                write!(f, "{}", counted(*total, "finding"))?;
+                findings.iter().try_for_each(|Finding { node, event, number, position, text }| {
+                    write!(
+                        f,
+                        "\n  {event} at {node}, number {} ({}): {}",
+                        grouped(*number),
+                        printable(position),
+                        printable(text)
+                    )
+                })
+            }
             Self::State(State::Ended(outcome)) => f.write_str(match outcome.ending {
                 Ending::Finished => "Finished",
                 Ending::Stopped => "Stopped",
@@ -140,7 +192,23 @@ fn write_pause(f: &mut fmt::Formatter<'_>, pause: &Pause) -> fmt::Result {
         };
         write!(f, "\n  {mark} {:width$}  {}{was}", printable(&field.name), shown(&field.value))?;
     }
-    at.removed.iter().try_for_each(|name| write!(f, "\n  - {}", printable(name)))
+    at.removed.iter().try_for_each(|name| write!(f, "\n  - {}", printable(name)))?;
+    if at.opcode != Opcode::Insert {
+        write!(f, "\n  {}", at.opcode.name())?;
+        let replaced =
+            at.fields.iter().flatten().zip(at.old.iter().flatten()).filter(|(field, old)| field.value != **old);
+        replaced
+            .into_iter()
+            .try_for_each(|(field, old)| write!(f, ", old {} {}", printable(&field.name), shown(old)))?;
+    }
+    write_watches(f, &pause.watches)
+}
+
+fn write_watches(f: &mut fmt::Formatter<'_>, watches: &[Watch]) -> fmt::Result {
+    (1..).zip(watches).try_for_each(|(number, Watch { expression, value })| {
+        let value = value.as_ref().map_or_else(|why| format!("({})", printable(why)), shown);
+        write!(f, "\n  watch {number}: {} = {value}", printable(expression))
+    })
 }
 
 fn shown(value: &Value) -> String {

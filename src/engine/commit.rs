@@ -1,20 +1,21 @@
 //! What a run keeps and stages as passes leave the recording. Dropping it undoes all of that.
 
 use std::{
+    cell::RefCell,
     path::PathBuf,
     sync::{Arc, Mutex},
 };
 
 use super::{
     Pass, Spot,
-    runner::{Turnstile, Work},
+    runner::{Turnstile, Work, lock},
     verdict::Tally,
 };
 use crate::{
     error::{Error, Result},
     flow::{Plan, PlanNode, Step},
     format::{Destination, Staged},
-    node::{Context, Emission, Gathering, Lookup, Ordered, Shape, SinkWriter},
+    node::{Context, Emission, Gathering, Lookup, Ordered, Row, Shape, SinkWriter},
     trap::TrapWriter,
     tuple::Batch,
 };
@@ -24,7 +25,7 @@ enum State {
     None,
     Ordered(Arc<Mutex<Box<dyn Ordered>>>),
     Gathering(Box<dyn Gathering>),
-    Lookup(Box<dyn Lookup>),
+    Lookup(RefCell<Box<dyn Lookup>>),
     File(Box<dyn SinkWriter>, Staged),
 }
 
@@ -56,13 +57,33 @@ impl Commit {
     }
 
     /// The rows that a stage starts with.
-    pub fn emission(&mut self, node: usize) -> Result<Emission> {
+    pub fn emission(&mut self, node: usize, is_debugged: bool) -> Result<Emission> {
         match (&self.plan.nodes[node].shape, std::mem::replace(&mut self.states[node], State::None)) {
             (Shape::Source(source), _) => Ok(Emission { feed: source.open(), dropped: 0 }),
-            (_, State::Gathering(gathering)) => gathering.emit(),
-            (_, State::Lookup(mut lookup)) => Ok(lookup.leftovers()),
+            (_, State::Gathering(gathering)) => {
+                if is_debugged && gathering.is_summary() {
+                    self.states[node] = gathering.duplicate().map_or(State::None, State::Gathering);
+                }
+                gathering.emit()
+            }
+            (_, State::Lookup(lookup)) => Ok(lookup.into_inner().leftovers()),
             _ => Err(Error::internal("a stage starts at a node that emits nothing")),
         }
+    }
+
+    /// An ordered node's table after it had given this many rows.
+    pub fn table_after(&self, node: usize, rows: u64) -> Option<Vec<Row>> {
+        let State::Ordered(state) = self.states.get(node)? else { return None };
+        lock(state).table().map(|table| table.after(rows))
+    }
+
+    /// A copy of what a blocking node has been given.
+    pub fn gathered(&self, node: usize) -> Option<Box<dyn Gathering>> {
+        if let State::Gathering(gathering) = self.states.get(node)? { gathering.duplicate() } else { None }
+    }
+
+    pub fn with_lookup<T>(&self, node: usize, ask: impl FnOnce(&mut dyn Lookup) -> T) -> Option<T> {
+        if let State::Lookup(lookup) = self.states.get(node)? { Some(ask(lookup.borrow_mut().as_mut())) } else { None }
     }
 
     pub fn work(&mut self, step: &Step) -> Result<Work> {
@@ -72,7 +93,7 @@ impl Commit {
         Ok(match (self.plan.nodes[step.node].shape.clone(), &mut self.states[step.node], step.inlet) {
             (Shape::Map(operations), _, Some(inlet)) => Work::Pure(operations[inlet].clone()),
             (_, State::Ordered(state), _) => Work::InTurn(Turnstile::new(state.clone())),
-            (_, State::Lookup(lookup), Some(0)) => Work::Pure(lookup.probe()),
+            (_, State::Lookup(lookup), Some(0)) => Work::Pure(lookup.get_mut().probe()),
             (Shape::Join(join), ..) => prepare(move |input| join.prepare(input)),
             (Shape::Blocking(blocking), ..) => prepare(move |input| blocking.prepare(input)),
             (Shape::Sink(sink), ..) => prepare(move |input| sink.prepare(input)),
@@ -84,13 +105,14 @@ impl Commit {
         for (step, crossing) in self.plan.stages[pass.stage].steps.iter().zip(&pass.crossings) {
             let prepared = &crossing.output.ports[0].batch;
             match &mut self.states[step.node] {
+                State::Ordered(state) => lock(state).table().into_iter().for_each(|table| table.commit(prepared.len())),
                 _ if !self.plan.nodes[step.node].absorbs(step.inlet) || prepared.is_empty() => {}
                 State::Gathering(gathering) => gathering.consume(prepared)?,
-                State::Lookup(lookup) => lookup.consume(prepared)?,
+                State::Lookup(lookup) => lookup.get_mut().consume(prepared)?,
                 State::File(writer, staged) => {
                     writer.write(prepared).map_err(|error| Error::writing(staged.target(), &error))?
                 }
-                State::None | State::Ordered(_) => {}
+                State::None => {}
             }
         }
         self.commit_traps(pass, Spot::END)
@@ -146,7 +168,7 @@ fn start(node: &PlanNode, writes_files: bool) -> Result<State> {
     Ok(match (&node.shape, &node.writes) {
         (Shape::Ordered(start), _) => State::Ordered(Arc::new(Mutex::new(start()))),
         (Shape::Blocking(blocking), _) => State::Gathering(blocking.start()),
-        (Shape::Join(join), _) => State::Lookup(join.start()),
+        (Shape::Join(join), _) => State::Lookup(join.start().into()),
         (Shape::Sink(sink), Some(path)) if writes_files && !Destination::is_stream(path) => {
             let staged = Staged::create(path)?;
             let writer =

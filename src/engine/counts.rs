@@ -4,7 +4,7 @@ use super::{Pass, Side, Spot};
 use crate::{
     error::WarningKind,
     flow::Plan,
-    node::{REJECTED_PORT, Shape},
+    node::{Emitted, REJECTED_PORT, Shape},
 };
 
 /// The tallies of a run at one place.
@@ -50,12 +50,13 @@ impl Counts {
             let is_lookup = matches!((&node.shape, step.inlet), (Shape::Join(_), Some(1)));
             let takes_in = !is_lookup && (step.inlet.is_some() || node.is_source());
             let settled = pass.rows_settled(spot, index);
-            let mut accounted = crossing.output.faults.failures.partition_point(|(row, _)| *row < settled) as u32;
+            let failures = crossing.output.faults.failures.iter().take_while(|(row, _)| *row < settled);
+            let mut accounted = 0;
             for (port, emitted) in crossing.output.ports.iter().enumerate() {
                 let children = emitted.children(0..settled).end;
                 if node.absorbs(step.inlet) {
                     counts.output += if let Shape::Sink(_) = node.shape { children.into() } else { 0 };
-                    accounted += children;
+                    accounted += emitted.distinct_parents(children);
                     continue;
                 }
                 let rows = u64::from(pass.rows_through(spot, index, Side::Output(port as u16)));
@@ -64,6 +65,14 @@ impl Counts {
                     counts.output += rows;
                     accounted += emitted.distinct_parents(children);
                 }
+            }
+            // An update that fails still deletes the row that it replaces, and counts only as failed.
+            for (row, _) in failures {
+                let passes_on = |(port, emitted): (usize, &Emitted)| {
+                    (node.absorbs(step.inlet) || node.ports[port].name != REJECTED_PORT)
+                        && !emitted.children(*row..row + 1).is_empty()
+                };
+                accounted += u32::from(!crossing.output.ports.iter().enumerate().any(passes_on));
             }
             if takes_in {
                 counts.input += u64::from(pass.rows_through(spot, index, Side::Input));

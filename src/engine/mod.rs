@@ -8,6 +8,7 @@ mod commit;
 mod counts;
 mod diagnosis;
 mod guard;
+mod journal;
 mod ledger;
 mod outcome;
 mod pass;
@@ -22,6 +23,7 @@ mod workers;
 use std::{path::PathBuf, sync::Arc};
 
 pub use counts::{Counts, NodeCounts};
+pub use journal::{Alteration, Entry, Journal};
 pub use outcome::{Ending, Outcome};
 pub use pass::{Crossing, Mishap, Pass};
 pub use place::{Place, Side, Spot};
@@ -48,6 +50,7 @@ pub struct Options {
     pub divert_standard_output: bool,
     /// Where to copy each failure, with every diagnostic, as the cursor passes it.
     pub live_traps: Option<Arc<LiveTraps>>,
+    pub journal: Journal,
 }
 
 impl Default for Options {
@@ -62,6 +65,7 @@ impl Default for Options {
             log_folder: None,
             divert_standard_output: false,
             live_traps: None,
+            journal: Journal::default(),
         }
     }
 }

@@ -19,6 +19,10 @@ pub struct Outcome {
     pub ending: Ending,
     pub nodes: IndexMap<String, NodeCounts>,
     pub warnings: BTreeMap<&'static str, u64>,
+    /// What was changed by hand.
+    pub changes: Vec<String>,
+    /// For that reason nothing has been written yet.
+    pub awaits_keep: bool,
     pub outputs: Vec<PathBuf>,
     pub traps: Vec<PathBuf>,
     /// The log's path if anything was logged, or why it could not be written.
@@ -28,8 +32,8 @@ pub struct Outcome {
 impl Outcome {
     /// For a run that failed before it had anything to count.
     pub fn failed(error: Error) -> Self {
-        let (nodes, warnings, outputs, traps) = Default::default();
-        Self { ending: Ending::Failed(error), nodes, warnings, outputs, traps, log: None }
+        let (nodes, warnings, outputs, traps, changes) = Default::default();
+        Self { ending: Ending::Failed(error), nodes, warnings, outputs, traps, changes, awaits_keep: false, log: None }
     }
 
     pub fn error(&self) -> Option<&Error> {

@@ -13,6 +13,8 @@ use crate::{
 /// One batch's whole way through one stage: what crossed every wire.
 pub struct Pass {
     pub stage: usize,
+    /// Counts the stage's batches from 0.
+    pub number: u64,
     pub provenance: Provenance,
     /// One for each of the stage's steps.
     pub crossings: Vec<Crossing>,

@@ -32,6 +32,12 @@ impl Recorded {
         counts
     }
 
+    /// The number of the record at about this many input bytes, or of the pass's nearest.
+    pub fn record_at(&self, bytes: u64) -> u64 {
+        let (Range { start, end }, records) = (self.progress.clone(), u64::from(self.pass.transactions()));
+        self.records_before + 1 + ((bytes.clamp(start, end) - start) * records / (end - start).max(1)).min(records - 1)
+    }
+
     /// About how many input bytes lie before a spot.
     pub fn bytes_done(&self, spot: Spot) -> u64 {
         let Range { start, end } = self.progress;

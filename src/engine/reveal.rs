@@ -8,7 +8,7 @@ use std::{
 use indexmap::IndexMap;
 use tempfile::TempDir;
 
-use super::{Counts, Mishap, Options, Place, Recorded, Spot, appending::Appending};
+use super::{Counts, Mishap, Options, Place, Recorded, Side, Spot, appending::Appending};
 use crate::{
     error::{
         Error, Log, Result, message_pattern,
@@ -53,6 +53,9 @@ pub struct Reveal {
     pub timeline: Vec<u32>,
     input_size: u64,
     furthest: Option<Place>,
+    /// The same for the timeline and the live trap, which start again after a change made by hand.
+    furthest_viewed: Option<Place>,
+    is_summed_up: bool,
     aggregate_warnings: bool,
     /// Failures so far, by node and masked cause.
     causes: IndexMap<(String, String), u64>,
@@ -67,6 +70,8 @@ impl Reveal {
             timeline: vec![0; TIMELINE_BINS],
             input_size: plan.input_size(),
             furthest: None,
+            furthest_viewed: None,
+            is_summed_up: false,
             aggregate_warnings: options.aggregate_warnings,
             causes: IndexMap::new(),
             appending: Appending::default(),
@@ -74,10 +79,21 @@ impl Reveal {
         }
     }
 
-    pub fn open(&mut self, plan: &Plan, options: &Options) -> Result<()> {
+    pub fn start_views(&mut self, plan: &Plan, options: &Options) -> Result<()> {
+        (self.timeline, self.furthest_viewed, self.live_traps) = (vec![0; TIMELINE_BINS], None, None);
         if let Some(live) = &options.live_traps {
             self.live_traps = Some(live.open(plan).map_err(|error| Error::writing(&live.path(), &error))?);
         }
+        Ok(())
+    }
+
+    pub fn is_past(&self, place: Place) -> bool {
+        self.furthest
+            > Some(Place { spot: Spot { side: Side::Nothing(u16::MAX), row: u32::MAX, ..place.spot }, ..place })
+    }
+
+    pub fn open(&mut self, plan: &Plan, options: &Options) -> Result<()> {
+        self.start_views(plan, options)?;
         if !options.dry_run {
             self.appending = Appending::open(plan, options.divert_standard_output)?;
         }
@@ -91,24 +107,17 @@ impl Reveal {
             let Some(transaction) = spot.transaction.checked_sub(1) else { return Ok(()) };
             spot = Spot { transaction, step: u32::MAX, ..spot };
         }
-        if self.furthest >= Some(recorded.place(spot)) {
-            return Ok(());
-        }
-        let after = self
-            .furthest
-            .replace(recorded.place(spot))
-            .filter(|place| place.pass == recorded.number)
-            .map(|place| place.spot);
         let (pass, steps) = (&recorded.pass, &plan.stages[recorded.pass.stage].steps);
-        for mishap in pass.mishaps_in(after, spot) {
-            let Some(trap) = mishap.trap else { continue };
+        let trapped = |after| pass.mishaps_in(after, spot).iter().filter_map(|mishap| Some((mishap, mishap.trap?)));
+        for (mishap, _) in push_on(&mut self.furthest_viewed, recorded.place(spot)).into_iter().flat_map(trapped) {
             let bin = u128::from(recorded.bytes_done(mishap.spot)) * TIMELINE_BINS as u128
                 / (u128::from(self.input_size) + 1);
             self.timeline[(bin as usize).min(TIMELINE_BINS - 1)] += 1;
-            if plan.traps[trap].props.log_stack_trace {
-                self.log_trapped(mishap);
-            }
             self.with_live_traps(|live| live.write(&mishap.record))?;
+        }
+        let Some(after) = push_on(&mut self.furthest, recorded.place(spot)) else { return Ok(()) };
+        for (mishap, _) in trapped(after).filter(|(_, trap)| plan.traps[*trap].props.log_stack_trace) {
+            self.log_trapped(mishap);
         }
         let is_new = |at: Spot| !self.aggregate_warnings && Some(at) > after && at <= spot;
         for (at, warning) in pass.warnings.iter().filter(|(at, _)| is_new(*at)) {
@@ -130,6 +139,9 @@ impl Reveal {
 
     /// Logs what was only counted along the way.
     pub fn sum_up(&mut self, counts: &Counts) {
+        if std::mem::replace(&mut self.is_summed_up, true) {
+            return;
+        }
         for ((node, cause), count) in self.causes.iter().filter(|(_, count)| **count > LOGGED_PER_CAUSE) {
             let more = grouped(count - LOGGED_PER_CAUSE);
             self.log.entry(
@@ -161,4 +173,9 @@ impl Reveal {
     fn with_live_traps(&mut self, action: impl FnOnce(&mut TrapEncoder) -> io::Result<()>) -> Result<()> {
         self.live_traps.as_mut().map_or(Ok(()), action).map_err(|error| Error::writing(&std::env::temp_dir(), &error))
     }
+}
+
+/// Moves a mark on to a place, unless it is already there or beyond. Gives where it was within that pass.
+fn push_on(furthest: &mut Option<Place>, place: Place) -> Option<Option<Spot>> {
+    (*furthest < Some(place)).then(|| furthest.replace(place).filter(|old| old.pass == place.pass).map(|old| old.spot))
 }

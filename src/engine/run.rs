@@ -4,7 +4,7 @@ use std::{
 };
 
 use super::{
-    Counts, Ending, Options, Outcome, Place, Recorded, Recording, Side, Spot,
+    Counts, Ending, Entry, Options, Outcome, Place, Recorded, Recording, Side, Spot,
     commit::{Commit, Published},
     reveal::Reveal,
     runner::Runner,
@@ -13,8 +13,8 @@ use super::{
 use crate::{
     error::{Code, Error, Result},
     flow::{Plan, Wire},
-    format::{Listing, tail::Bookmark},
-    node::{Emission, Shape},
+    format::{Destination, Listing, tail::Bookmark},
+    node::{Emission, Gathering, Lookup, Row, Shape},
     tuple::Batch,
 };
 
@@ -65,7 +65,7 @@ impl Run {
     }
 
     /// Fails unless every input can be read again and would give the same.
-    pub fn check_repeatable(&self) -> Result<()> {
+    pub fn check_repeatable(&self, refusal: &str) -> Result<()> {
         let mut files =
             self.plan.nodes.iter().filter_map(|node| node.reads.as_ref()).flat_map(|listing| &listing.files);
         let followed = self.plan.follower().and_then(|source| self.plan.nodes[source].reads.as_ref()?.files.first());
@@ -75,10 +75,7 @@ impl Run {
         } else {
             "cannot be read twice"
         };
-        Err(Error::backend(
-            Code::InputChanged,
-            format!("cannot go back further than the recording, because {} {why}", file.name),
-        ))
+        Err(Error::backend(Code::InputChanged, format!("{refusal}, because {} {why}", file.name)))
     }
 
     /// Discards everything staged, and starts again from the first record.
@@ -98,6 +95,44 @@ impl Run {
             tails: plan.nodes.iter().map(|node| vec![Vec::new(); node.ports.len()]).collect(),
         });
         Ok(())
+    }
+
+    pub fn options(&self) -> &Options {
+        &self.options
+    }
+
+    /// Adds a change made by hand at a place. It takes effect when the run starts again.
+    pub fn amend(&mut self, entry: Entry, place: Place) -> Result<()> {
+        self.check_repeatable("cannot change a row")?;
+        let is_piped = self.plan.nodes.iter().filter_map(|node| node.writes.as_deref()).any(Destination::is_stream);
+        let why = match self.options.journal.0.iter().find(|made| made.stage > entry.stage) {
+            Some(later) => format!("it could move the row of a later change: {}", later.description),
+            None if is_piped && self.reveal.is_past(place) => "what follows it has already gone down a pipe".into(),
+            None => {
+                Arc::make_mut(&mut self.options.journal.0).push(entry);
+                return self.reveal.start_views(&self.plan, &self.options);
+            }
+        };
+        Err(Error::frontend(Code::Usage, format!("cannot change this row, because {why}")))
+    }
+
+    /// An ordered node's table after it had given this many rows, none of which may be committed.
+    pub fn table_after(&self, node: usize, rows: u64) -> Option<Vec<Row>> {
+        self.attempt.as_ref()?.commit.table_after(node, rows)
+    }
+
+    /// A copy of what has been committed to a blocking node.
+    pub fn gathered(&self, node: usize) -> Option<Box<dyn Gathering>> {
+        self.attempt.as_ref()?.commit.gathered(node)
+    }
+
+    pub fn with_lookup<T>(&self, node: usize, ask: impl FnOnce(&mut dyn Lookup) -> T) -> Option<T> {
+        self.attempt.as_ref()?.commit.with_lookup(node, ask)
+    }
+
+    /// Whether no later stage reads an input.
+    pub fn is_last_source(&self) -> bool {
+        (self.stage() + 1..self.plan.stages.len()).all(|stage| !self.plan.root(stage).is_source())
     }
 
     pub fn stage(&self) -> usize {
@@ -207,8 +242,16 @@ impl Run {
         batches
     }
 
-    /// Ends a run whose last stage is committed, by publishing its files if the verdict allows.
+    /// Ends a run whose last stage is committed. If it was changed by hand, its files wait for [`Self::keep`].
     pub fn finish(&mut self, place: Option<Place>) -> Outcome {
+        if self.options.journal.0.is_empty() {
+            return self.keep(place);
+        }
+        Outcome { awaits_keep: true, ..self.outcome(Ending::Finished, place, Published::default()) }
+    }
+
+    /// Publishes the files of a finished run, if the verdict allows.
+    pub fn keep(&mut self, place: Option<Place>) -> Outcome {
         let mut published = Published::default();
         match self.publish(&mut published) {
             Ok(()) => self.outcome(Ending::Finished, place, published),
@@ -270,6 +313,8 @@ impl Run {
             ending,
             nodes: self.plan.visible().map(|(index, node)| (node.id.clone(), counts.nodes[index].clone())).collect(),
             warnings: counts.warnings.iter().map(|(kind, count)| (kind.name(), *count)).collect(),
+            changes: self.options.journal.descriptions(),
+            awaits_keep: false,
             outputs,
             traps,
             log: self.reveal.log.flush(),
@@ -288,11 +333,12 @@ impl Attempt {
             {
                 Emission { feed, dropped: 0 }
             }
-            _ => self.commit.emission(steps[0].node)?,
+            _ => self.commit.emission(steps[0].node, options.history > 0)?,
         };
         self.counts.nodes[steps[0].node].dropped += emission.dropped;
         let work = steps[1..].iter().map(|step| self.commit.work(step)).collect::<Result<_>>()?;
-        let runner = Runner { plan: plan.clone(), stage: self.stage, work, cancelled };
+        let runner =
+            Runner { plan: plan.clone(), stage: self.stage, work, journal: options.journal.clone(), cancelled };
         Workers::start(runner, emission.feed, options.threads.max(1), options.batch)
     }
 

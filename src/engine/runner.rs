@@ -8,12 +8,12 @@ use std::{
     time::Duration,
 };
 
-use super::{Crossing, Mishap, Pass, Side, Spot, diagnosis, guard};
+use super::{Crossing, Journal, Mishap, Pass, Side, Spot, diagnosis, guard};
 use crate::{
     error::{Error, Result},
     flow::{Plan, Step},
     format::Records,
-    node::{Context, Operation, Ordered, Output},
+    node::{Context, Operation, Ordered, Output, both_versions},
     tuple::Batch,
 };
 
@@ -61,13 +61,15 @@ pub struct Runner {
     pub stage: usize,
     /// One for each step after the first.
     pub work: Vec<Work>,
+    pub journal: Journal,
     pub cancelled: Arc<AtomicBool>,
 }
 
 impl Runner {
     /// `number` counts the stage's batches from 0.
     pub fn run(&self, number: u64, records: Records) -> Result<Pass> {
-        let Records { batch, mut faults, skipped, provenance } = records;
+        let Records { mut batch, mut faults, skipped, provenance } = records;
+        self.journal.at(self.stage, number, 0).alter_records(&mut batch, &mut faults);
         let warnings = std::mem::take(&mut faults.warnings);
         let mut output = match skipped.as_slice() {
             [] => Output::surviving(batch.clone(), faults),
@@ -81,14 +83,25 @@ impl Runner {
         let mut crossings = vec![Crossing { input: batch, output, merged: None }];
         let context = Context { file: provenance.file.as_deref() };
         for (step, work) in self.plan.stages[self.stage].steps[1..].iter().zip(&self.work) {
-            let (input, merged) = self.input_of(step, &crossings);
-            let output = match work {
-                Work::Pure(operation) => guard::narrowed(&input, &|rows| operation.run(rows, &context))?,
-                Work::InTurn(turnstile) => turnstile.run(number, &input, &self.cancelled)?,
-            };
+            let ((mut input, merged), journal) =
+                (self.input_of(step, &crossings), self.journal.at(self.stage, number, crossings.len()));
+            journal.set_fields(Side::Input, &mut input);
+            let output = journal.around(&input, |input| match work {
+                Work::Pure(operation) => {
+                    let run = |input: &Batch| guard::narrowed(input, &|rows| operation.run(rows, &context));
+                    // What holds rows deals with update blocks itself.
+                    Ok(if self.plan.nodes[step.node].absorbs(step.inlet) {
+                        run(input)
+                    } else {
+                        both_versions(input, run)
+                    }?)
+                }
+                Work::InTurn(turnstile) => turnstile.run(number, input, &self.cancelled),
+            })?;
             crossings.push(Crossing { input, output, merged });
         }
-        let mut pass = Pass { stage: self.stage, provenance, crossings, mishaps: Vec::new(), warnings: Vec::new() };
+        let mut pass =
+            Pass { stage: self.stage, number, provenance, crossings, mishaps: Vec::new(), warnings: Vec::new() };
         self.place_faults(&mut pass);
         Ok(pass)
     }

@@ -49,6 +49,7 @@ codes! {
     Layout = 15, "A file is not laid out as its reader's settings say";
     Script = 16, "A script does not compile";
     Follow = 17, "The flow cannot follow a growing file";
+    Changes = 18, "A node cannot take the updates and deletes that its input has";
     RecordFailed = 20, "A record failed and no trap covers its node";
     TooManyTrapped = 21, "More records were trapped than the trap's limit allows";
     EmptyResult = 22, "No record got through, so an earlier output was not replaced";

@@ -118,7 +118,7 @@ impl Tree {
         let value = match &self.op {
             Op::Field(index, _) => return batch.columns[*index].array().clone().into(),
             Op::Literal(array) => return Datum { array: array.clone(), is_constant: true },
-            Op::Opcode => collect((0..batch.len()).map(|row| batch.opcode(row) as i64)).into(),
+            Op::Opcode => collect((0..batch.len()).map(|row| batch.opcode(row).written() as i64)).into(),
             Op::Call(..) => {
                 let (value, own) = self.run_call(batch, faults);
                 faults.absorb(own, |row| row);

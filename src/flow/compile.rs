@@ -11,7 +11,7 @@ use super::{
 use crate::{
     error::{Code, Error, Result, words::suggestion},
     format::{InputFile, identity},
-    node::{Build, Built, Kind, Paths, Registry, settings},
+    node::{Build, Built, Changes, Kind, Paths, Registry, settings},
     trap::{RunInfo, TrapProps},
     tuple::Schema,
 };
@@ -101,6 +101,7 @@ struct Compiler<'a> {
 #[derive(Clone, Default)]
 struct Done {
     outputs: Vec<Schema>,
+    changes: Changes,
     /// Its number in the plan, if it and all above it work.
     planned: Option<usize>,
     /// The trap of its branch, rather than of the flow.
@@ -222,10 +223,13 @@ impl<'a> Compiler<'a> {
         let Some(schemas) = schemas else { return Done::default() };
         self.compiled.inputs.insert(node.id.clone(), schemas.clone());
         let upstream = newest(wires.iter().filter_map(|wire| done[wire.node].newest_file.as_ref()));
-        let built = self.build(node, kind, schemas.clone(), upstream.clone());
+        let incoming: Vec<Changes> = wires.iter().map(|wire| done[wire.node].changes).collect();
+        let built = self.build(node, kind, schemas.clone(), incoming.clone(), upstream.clone());
+        let passed_on = incoming.into_iter().max().filter(|changes| *changes <= built.takes);
+        let changes = built.gives.or(passed_on).unwrap_or_default();
         let newest_file = upstream.or_else(|| newest(built.reads.iter().flat_map(|listing| &listing.files)));
         self.compiled.outputs.insert(node.id.clone(), built.outputs.clone());
-        let mut result = Done { outputs: built.outputs, newest_file, ..Done::default() };
+        let mut result = Done { outputs: built.outputs, changes, newest_file, ..Done::default() };
         if let (Some(trap), Some(schema)) = (trap, schemas.first().or(result.outputs.first())) {
             self.check(Some(node), Some("trap"), check_kept_fields(&self.compiled.plan.traps[trap], schema));
         }
@@ -244,6 +248,7 @@ impl<'a> Compiler<'a> {
                 id: node.id.clone(),
                 declared: self.document.place_of(node),
                 shape,
+                changes,
                 inputs,
                 ports: ports.iter().enumerate().map(port).collect(),
                 arguments: built.arguments,
@@ -264,6 +269,7 @@ impl<'a> Compiler<'a> {
         node: &NodeEntry,
         kind: &Kind,
         inputs: Vec<Schema>,
+        changes: Vec<Changes>,
         newest_file: Option<Arc<InputFile>>,
     ) -> Built {
         let is_ours = |problem: &&Problem| problem.node.as_ref() == Some(&node.id);
@@ -272,6 +278,7 @@ impl<'a> Compiler<'a> {
         let (paths, properties, now) = (&self.paths, &self.properties, self.compiled.plan.now);
         let mut build = Build {
             inputs,
+            changes,
             paths,
             properties,
             now,

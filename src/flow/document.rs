@@ -79,6 +79,11 @@ impl SavedBreakpoint {
         Self { id: 0, node: node.into(), on: on.into(), condition, every: every_row(), enabled: enabled() }
     }
 
+    /// Zero switches it off, and keeps the last N for switching it on again.
+    pub fn set_every(&mut self, every: u64) {
+        (self.enabled, self.every) = (every > 0, if every > 0 { every } else { self.every });
+    }
+
     /// Whether both watch the same port. One on any input is at each of its node's inputs.
     pub fn is_at(&self, other: &Self) -> bool {
         let is_input = |breakpoint: &Self| breakpoint.on != "out";

@@ -6,7 +6,7 @@ use super::Plan;
 use crate::{
     error::{Code, Error},
     format::Destination,
-    node::Shape,
+    node::{Changes, Shape},
 };
 
 impl Plan {
@@ -34,6 +34,13 @@ impl Plan {
             Some(match (&node.shape, &node.writes) {
                 (Shape::Sink(_), _) if (0..stage).any(|earlier| in_stage(index, earlier)) => {
                     format!("it would be given the same rows again each time that `{source}` resumes")
+                }
+                (Shape::Sink(sink), Some(path))
+                    if !can_append(sink.as_ref(), path) && self.nodes[node.inputs[0].node].changes != Changes::None =>
+                {
+                    format!(
+                        "`{source}` follows its file, so there is no final table; write plain CSV or JSON with `opcode_field`"
+                    )
                 }
                 (Shape::Sink(sink), Some(path)) if !can_append(sink.as_ref(), path) => {
                     format!(

@@ -4,7 +4,7 @@ use super::Limit;
 use crate::{
     error::{Code, Error, Result, words::suggestion},
     format::Listing,
-    node::Shape,
+    node::{Changes, Shape},
     trap::{RunInfo, TrapProps},
     tuple::Schema,
 };
@@ -29,6 +29,8 @@ pub struct PlanNode {
     /// `weblog.flow.json:13`.
     pub declared: String,
     pub shape: Shape,
+    /// What the rows that it gives may do.
+    pub changes: Changes,
     pub inputs: Vec<Wire>,
     pub ports: Vec<Port>,
     /// The input fields that a trap keeps.

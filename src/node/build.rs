@@ -3,7 +3,7 @@ use std::{path::PathBuf, sync::Arc};
 use indexmap::IndexMap;
 
 use super::{
-    Paths, Shape,
+    Changes, Paths, Shape,
     settings::{Expr, FieldRef, InPath, OutPath},
 };
 use crate::{
@@ -16,6 +16,8 @@ use crate::{
 /// What a node is given to build itself with, and where it leaves what it found out.
 pub struct Build<'a> {
     pub inputs: Vec<Schema>,
+    /// What the rows on each input may do.
+    pub changes: Vec<Changes>,
     pub paths: &'a Paths<'a>,
     pub properties: &'a IndexMap<String, String>,
     /// The run's clock, in microseconds.
@@ -35,6 +37,9 @@ pub struct Built {
     pub outputs: Vec<Schema>,
     /// The input fields that the node reads, which a trap keeps when it fails.
     pub arguments: Vec<usize>,
+    pub takes: Changes,
+    /// What its output's rows may do, where that differs from its input's.
+    pub gives: Option<Changes>,
     pub reads: Option<Listing>,
     /// It is a source that goes on until it is stopped.
     pub follows: bool,

@@ -4,6 +4,7 @@
 //! their doc comments drive the flow file, the inspector's form and the reference page.
 
 mod build;
+mod changes;
 pub mod custom;
 mod kind;
 mod output;
@@ -16,6 +17,7 @@ mod shape;
 mod spool;
 
 pub use build::{Build, Built};
+pub use changes::{ChangeTable, Changes, Row, both_versions};
 pub use output::{Emitted, Output};
 pub use paths::Paths;
 pub use preset::Preset;
@@ -24,7 +26,7 @@ use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
 pub use shape::{
     Blocking, Context, Emission, Feed, Gathering, Join, Lookup, Operation, Ordered, Parcel, Shape, Sink, SinkWriter,
-    Size, Source,
+    Size, Source, Tracker,
 };
 
 pub use spool::spool;
@@ -36,6 +38,8 @@ pub const REJECTED_PORT: &str = "rejected";
 
 pub trait Node: DeserializeOwned + JsonSchema {
     const INFO: Info;
+    /// The changes that it passes on rightly. A map may say `Full` whatever it does, and `Raw` if it gives a row for each row.
+    const TAKES: Changes = Changes::None;
 
     /// The settings in a few words, for the canvas.
     fn summary(&self) -> String;

@@ -3,7 +3,7 @@ use std::sync::{Arc, OnceLock};
 use serde_json::{Map, Value};
 
 use super::{
-    Build, Info, Node, Shape, kind,
+    Build, Info, Node, Shape, changes, kind,
     settings::{self, Setting},
 };
 use crate::error::{Code, Error, Result, words::suggestion};
@@ -32,6 +32,7 @@ impl Default for Registry {
             .with::<kind::compute::Compute>()
             .with::<kind::select::Select>()
             .with::<kind::aggregate::Aggregate>()
+            .with::<kind::window::Window>()
             .with::<kind::sort::Sort>()
             .with::<kind::join::Join>()
             .with::<kind::union::Union>()
@@ -60,7 +61,10 @@ impl Registry {
             describe: settings::describe::<N>,
             outline: |settings| read::<N>(settings).ok().map(|node| (node.summary(), node.ports())),
             build: |settings, build| match read::<N>(settings) {
-                Ok(node) => node.build(build),
+                Ok(node) => {
+                    build.built.takes = N::TAKES;
+                    node.build(build).and_then(|shape| changes::suited(build, shape))
+                }
                 Err(error) => {
                     build.built.problems.push((None, error));
                     None

@@ -5,7 +5,7 @@ use std::{
     sync::{Arc, atomic::AtomicBool},
 };
 
-use super::Output;
+use super::{ChangeTable, Output};
 use crate::{
     error::Result,
     format::{Destination, InputFile, Records, tail::Bookmark},
@@ -56,6 +56,11 @@ impl<F: Fn(&Batch, &Context) -> Output + Send + Sync> Operation for F {
 
 pub trait Ordered: Send {
     fn run(&mut self, input: &Batch) -> Output;
+
+    /// The table that its output describes, if it keeps one.
+    fn table(&mut self) -> Option<&mut ChangeTable> {
+        None
+    }
 }
 
 pub trait Source: Send + Sync {
@@ -98,11 +103,32 @@ pub trait Blocking: Send + Sync {
     /// The pure part of taking in a batch. The output's one port is what [`Gathering::consume`] gets.
     fn prepare(&self, input: &Batch) -> Output;
     fn start(&self) -> Box<dyn Gathering>;
+
+    fn tracker(&self) -> Option<Box<dyn Tracker>> {
+        None
+    }
+}
+
+/// Works out where each row that a blocking node takes in comes out. Only a question about lineage pays for it.
+pub trait Tracker {
+    fn consume(&mut self, prepared: &Batch);
+    /// For each row consumed, the emitted row that it is part of, counted from 0. Nothing where it was left out.
+    fn finish(self: Box<Self>) -> Vec<Option<u32>>;
 }
 
 pub trait Gathering: Send {
     fn consume(&mut self, prepared: &Batch) -> Result<()>;
     fn emit(self: Box<Self>) -> Result<Emission>;
+
+    /// A copy, from which the debugger learns what the node would emit so far.
+    fn duplicate(&self) -> Option<Box<dyn Gathering>> {
+        None
+    }
+
+    /// Whether it is small enough for the debugger to keep a copy once it has started to emit.
+    fn is_summary(&self) -> bool {
+        false
+    }
 }
 
 pub struct Emission {
@@ -124,6 +150,10 @@ pub trait Lookup: Send {
     /// The operation for the stream. No more is consumed after this.
     fn probe(&mut self) -> Arc<dyn Operation>;
     fn leftovers(&mut self) -> Emission;
+    /// For each row that the stream gives, the lookup row that it is paired with, counted from 0.
+    fn partners(&mut self, stream: &Batch) -> Vec<Option<u32>>;
+    /// The same for the leftovers.
+    fn leftover_rows(&mut self) -> Vec<u32>;
 }
 
 pub trait Sink: Send + Sync {

@@ -2,7 +2,7 @@
 
 use std::{collections::VecDeque, sync::Arc};
 
-use super::{Blocking, Emission, Feed, Gathering, Output, Parcel, Shape, Size};
+use super::{Blocking, Emission, Feed, Gathering, Output, Parcel, Shape, Size, Tracker};
 use crate::{
     error::Result,
     format::Records,
@@ -27,11 +27,27 @@ impl Blocking for Spool {
     fn start(&self) -> Box<dyn Gathering> {
         Box::new(Self::default())
     }
+
+    fn tracker(&self) -> Option<Box<dyn Tracker>> {
+        Some(Box::new(SameOrder(0)))
+    }
+}
+
+struct SameOrder(u32);
+
+impl Tracker for SameOrder {
+    fn consume(&mut self, prepared: &Batch) {
+        self.0 += prepared.len() as u32;
+    }
+
+    fn finish(self: Box<Self>) -> Vec<Option<u32>> {
+        (0..self.0).map(Some).collect()
+    }
 }
 
 impl Gathering for Spool {
     fn consume(&mut self, prepared: &Batch) -> Result<()> {
-        self.batches.push_back(Batch::new(prepared.columns.clone(), prepared.len()));
+        self.batches.push_back(prepared.restarted());
         Ok(())
     }
 

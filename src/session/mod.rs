@@ -9,7 +9,7 @@ use std::sync::Arc;
 
 pub use job::Job;
 pub use run::{Event, Session};
-pub use snapshot::Snapshot;
+pub use snapshot::{Focus, Snapshot};
 pub use traps::{GroupView, TrapBrowser, TrapQuery, TrapRow, TrapView};
 
 use crate::{

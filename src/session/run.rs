@@ -6,7 +6,7 @@ use std::{
 
 use crossbeam_channel::{Receiver, Sender, TryRecvError, bounded};
 
-use super::{Snapshot, Wake};
+use super::{Focus, Snapshot, Wake};
 use crate::{
     debug::{Command, Debugger, Reply, State},
     engine::{Ending, Options, STACK_BYTES},
@@ -19,7 +19,7 @@ const SNAPSHOT_EVERY: Duration = Duration::from_millis(50);
 
 enum Request {
     Command(Command),
-    Watch(Option<String>),
+    Focus(Focus),
 }
 
 pub enum Event {
@@ -42,8 +42,16 @@ impl Session {
         let ((requests, inbox), (outbox, events)) = (bounded(QUEUE), bounded(QUEUE));
         let thread = thread::Builder::new().name("session".into()).stack_size(STACK_BYTES).spawn(move || {
             let debugger = Debugger::new(Arc::new(plan), options);
-            Server { debugger, outbox, wake, watched: None, owed: 0, elapsed: Duration::ZERO, shown: Instant::now() }
-                .serve(&inbox);
+            Server {
+                debugger,
+                outbox,
+                wake,
+                focus: Focus::default(),
+                owed: 0,
+                elapsed: Duration::ZERO,
+                shown: Instant::now(),
+            }
+            .serve(&inbox);
         });
         Ok(Self { requests, events, thread: thread.map_err(Error::internal)? })
     }
@@ -53,9 +61,9 @@ impl Session {
         self.requests.try_send(Request::Command(command)).is_ok()
     }
 
-    /// Chooses the wire whose latest rows snapshots carry.
-    pub fn watch(&self, wire: Option<String>) -> bool {
-        self.requests.try_send(Request::Watch(wire)).is_ok()
+    /// Chooses the rows that snapshots carry.
+    pub fn focus(&self, focus: Focus) -> bool {
+        self.requests.try_send(Request::Focus(focus)).is_ok()
     }
 
     /// Stops the run, and waits until it has cleaned up after itself.
@@ -71,7 +79,7 @@ struct Server {
     debugger: Debugger,
     outbox: Sender<Event>,
     wake: Wake,
-    watched: Option<String>,
+    focus: Focus,
     /// Commands that will be answered when the cursor rests.
     owed: usize,
     elapsed: Duration,
@@ -88,8 +96,8 @@ impl Server {
             };
             match request {
                 Ok(Request::Command(command)) => self.command(command),
-                Ok(Request::Watch(wire)) => {
-                    self.watched = wire;
+                Ok(Request::Focus(focus)) => {
+                    self.focus = focus;
                     self.show();
                 }
                 Err(TryRecvError::Empty) => self.advance(),
@@ -137,7 +145,7 @@ impl Server {
     }
 
     fn show(&mut self) {
-        let snapshot = Snapshot::take(&mut self.debugger, self.watched.as_deref(), self.elapsed);
+        let snapshot = Snapshot::take(&mut self.debugger, &self.focus, self.elapsed);
         self.send(Event::Snapshot(Box::new(snapshot)));
         self.shown = Instant::now();
     }

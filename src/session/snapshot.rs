@@ -1,8 +1,9 @@
 use std::{sync::Arc, time::Duration};
 
 use crate::{
-    debug::{BreakpointState, Debugger, Sample, State},
+    debug::{BreakpointState, Debugger, Inquiry, Sample, State},
     engine::{Counts, NodeCounts},
+    error::Result,
     flow::{Plan, split_wire},
 };
 
@@ -22,10 +23,23 @@ pub struct Snapshot {
     pub breakpoints: Vec<BreakpointState>,
     /// The latest rows on the watched wire.
     pub sample: Option<Sample>,
+    /// What its node holds, if that was asked for and the run is paused.
+    pub held: Option<Result<Sample>>,
+    pub inquiry: Inquiry,
 }
 
+/// What a client is looking at.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Focus {
+    /// `id` or `id.port`.
+    pub wire: Option<String>,
+    pub wants_state: bool,
+}
+
+const HELD_ROWS: usize = 500;
+
 impl Snapshot {
-    pub(super) fn take(debugger: &mut Debugger, watched: Option<&str>, elapsed: Duration) -> Self {
+    pub(super) fn take(debugger: &mut Debugger, focus: &Focus, elapsed: Duration) -> Self {
         debugger.flush();
         let (counts, bytes_done) = debugger.progress();
         Self {
@@ -37,7 +51,11 @@ impl Snapshot {
             elapsed,
             timeline: debugger.timeline().to_vec(),
             breakpoints: debugger.breakpoints(),
-            sample: watched.and_then(|wire| debugger.sample(wire, &counts)),
+            sample: focus.wire.as_ref().and_then(|wire| debugger.sample(wire, &counts)),
+            held: (focus.wire.as_ref())
+                .filter(|_| focus.wants_state && matches!(debugger.state(), State::Paused(_)))
+                .map(|wire| debugger.examine(split_wire(wire).0, HELD_ROWS)),
+            inquiry: debugger.inquiry(),
             counts,
         }
     }

@@ -77,7 +77,10 @@ pub fn declare(
             _ if values.iter().all(|value| ["true", "false"].iter().any(|word| word.eq_ignore_ascii_case(value))) => {
                 Some(Type::Bool)
             }
-            _ => time_type(name, values, &mut formats, suggestion),
+            _ => time_type(name, values, &mut formats, suggestion).or_else(|| {
+                suggestion.remarks.extend(odd_one_out(name, values, marks));
+                None
+            }),
         };
         if let Some(ty) = ty {
             types.insert(name.clone(), json!(ty.to_string()));
@@ -98,6 +101,16 @@ pub fn declare(
     settings.extend(
         optional.into_iter().filter(|(_, is_needed, _)| *is_needed).map(|(key, _, value)| (key.to_owned(), value)),
     );
+}
+
+/// Why a column that reads as numbers to a person stays text: a unit, a total row or a stray word.
+fn odd_one_out(name: &str, values: &[&str], marks: Marks) -> Option<String> {
+    let is_number =
+        |text: &str| marks.normalize(text).is_some_and(|plain| from_text::float(&plain).is_ok_and(f64::is_finite));
+    let has_unit = |text: &&&str| is_number(text.trim_matches(['$', '€', '£', '¥', '%', ' ']));
+    let example = values.iter().find(|value| !is_number(value))?;
+    (values.iter().filter(has_unit).count() * 2 > values.len())
+        .then(|| format!("`{name}` holds numbers, but stays text because of {}.", quoted(example)))
 }
 
 /// A date or timestamp, with its format added to `formats` unless that is ISO 8601.

@@ -34,6 +34,8 @@ pub struct Suggestion {
     /// What was assumed, and what could not be decided.
     pub remarks: Vec<String>,
     answers: Answers,
+    /// Columns with no name and no values, as a separator at the end of each line makes.
+    blank_columns: Vec<String>,
 }
 
 type Settings = Map<String, Value>;
@@ -67,7 +69,7 @@ pub fn suggest(path: &Path, answers: Answers) -> Result<Suggestion> {
         "traps/{}.trap",
         if stem.is_empty() || stem == STANDARD_STREAM { "input" } else { &stem }
     ));
-    let mut suggestion = Suggestion { document, remarks: Vec::new(), answers };
+    let mut suggestion = Suggestion { document, remarks: Vec::new(), answers, blank_columns: Vec::new() };
     let written = if path == Path::new(STANDARD_STREAM) {
         path.to_owned()
     } else {
@@ -110,6 +112,11 @@ pub fn suggest(path: &Path, answers: Answers) -> Result<Suggestion> {
                 None => log::describe(&text, settings, &mut suggestion),
             }
         }
+    }
+    if !suggestion.blank_columns.is_empty() {
+        let drop = std::mem::take(&mut suggestion.blank_columns);
+        suggestion.remarks.push(format!("`{}` has no name and no values, so it is dropped.", drop.join("`, `")));
+        suggestion.then("named", "select", json!({"drop": drop}));
     }
     Ok(suggestion)
 }

@@ -83,6 +83,14 @@ pub fn describe(
     }
     let values: Vec<_> =
         names.into_iter().enumerate().map(|(index, name)| (name, column(index, has_header.into()))).collect();
+    let is_blank = |((_, values), written): &(&(String, Vec<&str>), &String)| {
+        has_header
+            && is_whole
+            && written.is_empty()
+            && !values.is_empty()
+            && values.iter().all(|value| value.is_empty())
+    };
+    suggestion.blank_columns = values.iter().zip(&header).filter(is_blank).map(|((name, _), _)| name.clone()).collect();
     columns::declare(&values, dialect.separator == b';', settings, suggestion);
     rows.len() - usize::from(has_header)
 }

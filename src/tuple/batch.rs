@@ -6,32 +6,7 @@ use arrow_array::{
     types::{UInt8Type, UInt32Type},
 };
 
-use super::{Column, Rows, Schema, Unbuilt, Value};
-
-/// What a row does to the table it describes.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[repr(u8)]
-pub enum Opcode {
-    Insert = 1,
-    Update = 3,
-    Delete = 5,
-    Upsert = 7,
-    SafeDelete = 13,
-}
-
-impl Opcode {
-    pub const ALL: [Self; 5] = [Self::Insert, Self::Update, Self::Delete, Self::Upsert, Self::SafeDelete];
-
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Insert => "insert",
-            Self::Update => "update",
-            Self::Delete => "delete",
-            Self::Upsert => "upsert",
-            Self::SafeDelete => "safedelete",
-        }
-    }
-}
+use super::{Column, Opcode, Rows, Schema, Unbuilt, Value};
 
 /// Rows on a wire. A batch never changes, and cloning shares its data.
 #[derive(Clone)]
@@ -42,12 +17,34 @@ pub struct Batch {
     origins: Column,
     /// Absent while every row is an insert.
     opcodes: Option<Column>,
+    /// For an update block the row that it replaces, and for any other row the same as `columns`.
+    old: Option<Vec<Column>>,
 }
 
 impl Batch {
     /// A batch in which each row starts a transaction.
     pub fn new(columns: Vec<Column>, len: usize) -> Self {
-        Self { columns, len, origins: Column::deferred(RowNumbers(len as u32)), opcodes: None }
+        Self { columns, len, origins: Column::deferred(RowNumbers(len as u32)), opcodes: None, old: None }
+    }
+
+    pub fn of_rows(schema: &Schema, rows: &[&[Value]]) -> Self {
+        let column = |index: usize| Value::collect(schema[index].ty, rows.iter().map(|row| &row[index])).into();
+        Self::new((0..schema.len()).map(column).collect(), rows.len())
+    }
+
+    /// The same rows, each starting a transaction of its own.
+    pub fn restarted(&self) -> Self {
+        Self { origins: Column::deferred(RowNumbers(self.len as u32)), ..self.clone() }
+    }
+
+    /// With the rows that its update blocks replace. It must have opcodes.
+    pub fn replacing(self, old: Vec<Column>) -> Self {
+        Self { old: Some(old), ..self }
+    }
+
+    /// The rows as they were before, if any can be an update block.
+    pub fn replaced(&self) -> Option<Self> {
+        self.old.clone().map(|old| self.with_columns(old))
     }
 
     pub fn with_opcodes(self, opcodes: impl IntoIterator<Item = Opcode>) -> Self {
@@ -55,9 +52,9 @@ impl Batch {
         Self { opcodes: Some(opcodes.into()), ..self }
     }
 
-    /// The same rows with other fields.
+    /// The same rows with other fields, and so without those that they replace.
     pub fn with_columns(&self, columns: Vec<Column>) -> Self {
-        Self { columns, len: self.len, origins: self.origins.clone(), opcodes: self.opcodes.clone() }
+        Self { columns, len: self.len, origins: self.origins.clone(), opcodes: self.opcodes.clone(), old: None }
     }
 
     /// Replaces the column at a position that [`Schema::set`] gave, or adds it.
@@ -87,7 +84,7 @@ impl Batch {
 
     pub fn opcode(&self, row: usize) -> Opcode {
         let number = self.opcodes.as_ref().map(|column| column.array().as_primitive::<UInt8Type>().value(row));
-        Opcode::ALL.into_iter().find(|&opcode| Some(opcode as u8) == number).unwrap_or(Opcode::Insert)
+        number.map_or(Opcode::Insert, Opcode::from_number)
     }
 
     pub fn pick(&self, rows: &Rows) -> Self {
@@ -96,6 +93,7 @@ impl Batch {
             len: rows.len(),
             origins: self.origins.pick(rows),
             opcodes: self.opcodes.as_ref().map(|column| column.pick(rows)),
+            old: self.old.as_ref().map(|old| old.iter().map(|column| column.pick(rows)).collect()),
         }
     }
 
@@ -105,10 +103,14 @@ impl Batch {
 
     /// Joins pieces of one wire end to end. There must be at least one.
     pub fn concat(pieces: &[&Self]) -> Self {
+        let joined_columns = |columns: fn(&Self) -> &Vec<Column>| {
+            let column = |index: usize| Column::concat(pieces.iter().map(|piece| &columns(piece)[index]));
+            (0..pieces[0].columns.len()).map(column).collect()
+        };
+        let has_old = pieces.iter().any(|piece| piece.old.is_some());
         let joined = Self {
-            columns: (0..pieces[0].columns.len())
-                .map(|index| Column::concat(pieces.iter().map(|piece| &piece.columns[index])))
-                .collect(),
+            columns: joined_columns(|piece| &piece.columns),
+            old: has_old.then(|| joined_columns(|piece| piece.old.as_ref().unwrap_or(&piece.columns))),
             len: pieces.iter().map(|piece| piece.len).sum(),
             origins: Column::concat(pieces.iter().map(|piece| &piece.origins)),
             opcodes: None,
@@ -131,7 +133,13 @@ impl Batch {
 
     /// With every column built and holding its own strings, so that keeping it does not keep the input's bytes.
     pub fn detached(&self) -> Self {
-        self.with_columns(self.columns.iter().map(|column| super::text::detached(column.array()).into()).collect())
+        let detach = |columns: &[Column]| columns.iter().map(|it| super::text::detached(it.array()).into()).collect();
+        Self { old: self.old.as_deref().map(detach), ..self.with_columns(detach(&self.columns)) }
+    }
+
+    pub fn rows<'a>(&'a self, schema: &'a Schema) -> impl Iterator<Item = Vec<Value>> + 'a {
+        let fields = move || schema.iter().zip(&self.columns);
+        (0..self.len).map(move |row| fields().map(|(field, column)| Value::at(column.array(), field.ty, row)).collect())
     }
 
     pub fn row(&self, schema: &Schema, row: usize) -> Vec<Value> {

@@ -80,6 +80,11 @@ pub fn of_fields(batch: &Batch, fields: &[(usize, Type)]) -> [Column; 2] {
     encode(&fields.iter().map(|&(index, ty)| (batch.columns[index].array(), ty)).collect::<Vec<_>>(), batch.len())
 }
 
+/// One row's key, from what [`encode`] gave.
+pub fn bytes(keys: &[Column], row: usize) -> &[u8] {
+    keys[0].array().as_binary::<i64>().value(row)
+}
+
 /// Distinct keys, numbered in the order they were first seen.
 #[derive(Clone)]
 pub struct KeyTable {

@@ -184,3 +184,36 @@ fn a_changed_input_refuses_a_rewind_past_the_recording() {
     assert!(console.ask("goto 1")["error"].as_str().unwrap().contains("a.log has changed"));
     assert_eq!(console.stop("back record"), "step [] log input 89");
 }
+
+#[test]
+fn back_run_goes_to_each_earlier_hit_however_far_and_then_to_the_start() {
+    let mut console = Console::counting();
+    console.ask("bp add even out; bp every 20 1; run; run; goto 99");
+    assert_eq!(console.stop("back run"), "breakpoint [1] even output 80");
+    assert_eq!(console.stop("back run"), "breakpoint [1] even output 40");
+    assert_eq!(console.stop("back run"), "step [] null null 0");
+    assert_eq!(console.stop("run; bp del 1; bp add num out line = 7; back run"), "breakpoint [2] num output 7");
+}
+
+#[test]
+fn o3_changes_by_hand_survive_going_back_and_are_written_only_when_kept() {
+    let mut console =
+        Console::new(r#""trap": {"path": "t"},"#, "2 x 4 6 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 8");
+    assert_eq!(console.ask("catch on; run; set line '10'")["currow"], json!({"line": "10"}));
+    assert_eq!(console.ask("catch off; bp add num out line = 4; run; set line line * 25")["currow"]["line"], 100);
+    assert!(console.ask("set line 'x'")["error"].is_string());
+    assert_eq!(console.stop("goto 4; step; step; skip"), "step [] num input 4");
+    let end = console.ask("goto 27; goto 1; run");
+    assert_eq!((&end["state"], end["changes"].as_array().unwrap().len()), (&json!("finished"), 3));
+    assert!(!console.folder.path("out.csv").exists() && !console.folder.path("t").exists());
+    assert_eq!(console.ask("keep")["kept"], true);
+    assert_eq!((console.folder.read("out.csv"), console.folder.read("t")), ("total\n120\n".into(), "6\n".into()));
+    assert!(console.ask("keep")["error"].is_string());
+}
+
+#[test]
+fn a_watch_is_worked_out_at_every_pause() {
+    let mut console = Console::counting();
+    assert_eq!(console.ask("watch line || '!'; goto 7")["watches"][0]["value"], "7!");
+    assert_eq!(console.ask("unwatch 1; step")["watches"], Value::Null);
+}

@@ -15,7 +15,16 @@ use crate::{
     seeded,
 };
 
-const COMMANDS: [&str; 16] = [
+const COMMANDS: [&str; 25] = [
+    "back run",
+    "ex c0",
+    "ex c1",
+    "ex m0",
+    "ex m1",
+    "set n 3",
+    "skip",
+    "where",
+    "why",
     "step",
     "step",
     "step",
@@ -40,7 +49,7 @@ fn one_by_one() -> Options {
 }
 
 fn any_options() -> impl Strategy<Value = (usize, usize, u64)> {
-    (1..5_usize, prop_oneof![1..60_usize, Just(1 << 16)], prop_oneof![0..6_u64, Just(1000)])
+    (1..5_usize, prop_oneof![1..60_usize, Just(1 << 16)], prop_oneof![1..6_u64, Just(1000)])
 }
 
 fn options((threads, size, history): (usize, usize, u64)) -> Options {
@@ -79,6 +88,7 @@ impl Session {
         while !self.is_over() {
             self.ask("run");
         }
+        self.ask("keep");
         let State::Ended(outcome) = self.debugger.state() else { unreachable!() };
         let files =
             self.folder.files().into_iter().filter(|name| name.starts_with("out/") && !name.ends_with(".trapline"));
@@ -104,7 +114,9 @@ proptest! {
         for command in commands {
             prop_assert_eq!(batched.ask(command), single.ask(command), "after `{}`", command);
         }
-        prop_assert_eq!(batched.finish(), Session::new(&flow, Options::default()).finish());
+        let is_changed = !single.debugger.inquiry().journal.0.is_empty();
+        let plain = if is_changed { single } else { Session::new(&flow, Options::default()) };
+        prop_assert_eq!(batched.finish(), plain.finish());
     }
 
     #[test]
@@ -115,7 +127,7 @@ proptest! {
         }
         let place = |session: &mut Session| {
             let State::Paused(pause) = session.debugger.state() else { return None };
-            Some((pause.at.clone(), session.debugger.progress().0, session.debugger.breakpoints()))
+            Some((pause.at.clone(), session.debugger.progress().0, session.debugger.breakpoints(), session.debugger.examine("c0", 99).ok()))
         };
         let mut visited = Vec::new();
         for _ in 0..steps {
@@ -132,11 +144,12 @@ proptest! {
     fn no_record_vanishes(flow in flows(), chosen in any_options()) {
         let folder = RandomFlow { has_trap: true, ..flow.clone() }.folder();
         let outcome = trapline::session::run(folder.plan(&Registry::default()), options(chosen));
-        let is_one_to_one = |id: &str| !flow.nodes.iter().any(|node| node.contains(&format!("\"id\": \"{id}\"")) && ["aggregate", "join", "explode", "script"].iter().any(|kind| node.contains(kind)));
+        let is_one_to_one = |id: &str| !flow.nodes.iter().any(|node| node.contains(&format!("\"id\": \"{id}\"")) && ["aggregate", "join", "explode", "script", "window"].iter().any(|kind| node.contains(kind)));
         for (id, counts) in outcome.nodes.iter().filter(|(id, _)| is_one_to_one(id)) {
             prop_assert_eq!(counts.input, counts.output + counts.dropped + counts.trapped, "in {}", id);
         }
-        let trapped = if outcome.trapped() > 0 { folder.read("out/t.trap").lines().count() as u64 } else { 0 };
+        // So many can be trapped that the run fails, and its trap is then a partial one.
+        let trapped = outcome.traps.first().map_or(0, |trap| std::fs::read_to_string(trap).unwrap().lines().count() as u64);
         prop_assert_eq!(outcome.trapped(), trapped);
     }
 }

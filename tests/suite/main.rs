@@ -5,6 +5,7 @@
 mod common;
 
 mod cases;
+mod changes;
 mod corpus;
 mod csv;
 mod debugger;
@@ -15,6 +16,7 @@ mod follow;
 mod formats;
 mod invariance;
 mod library;
+mod lineage;
 mod manual;
 mod outputs;
 mod process;

@@ -31,6 +31,12 @@ const MIDDLES: &[(&str, bool)] = &[
     ),
 ];
 
+/// The same for nodes that give changes. They come last, since not every node can follow one.
+const CHANGING: [&str; 2] = [
+    r#""kind": "window", "key": "k", "keep": 2"#,
+    r#""kind": "aggregate", "by": "k", "running": true, "set": {"n": "sum(n) // (count(*) - 2)"}"#,
+];
+
 /// The same for a node with two inputs.
 const JUNCTIONS: &[(&str, bool)] = &[
     (r#""kind": "union""#, false),
@@ -65,6 +71,10 @@ pub fn flows() -> impl Strategy<Value = RandomFlow> {
             nodes.push(format!(r#"{{"id": "m{index}", "from": {inputs:?}, {settings}}}"#));
             wires.push(format!("m{index}"));
             wires.extend(rejects.then(|| format!("m{index}.rejected")));
+        }
+        for (index, settings) in CHANGING.iter().enumerate().filter(|(index, _)| lines.len() >> index & 1 == 1) {
+            nodes.push(format!(r#"{{"id": "c{index}", "from": "{}", {settings}}}"#, wires[wires.len() - 1]));
+            wires.push(format!("c{index}"));
         }
         for (index, wire) in wires.iter().enumerate().rev().take(3) {
             let kind = ["write_csv", "write_json"][index % 2];

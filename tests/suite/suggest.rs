@@ -24,7 +24,8 @@ fn a_table_reads_the_same_however_it_was_saved() {
 {"id":3,"name":"c","price":null,"day":null}
 "#;
     let utf16: Vec<u8> = clean.encode_utf16().flat_map(u16::to_le_bytes).collect();
-    let variants: [(&str, Vec<u8>); 9] = [
+    let variants: [(&str, Vec<u8>); 10] = [
+("a.csv", clean.replace('\n', ",\n").into()),
         ("a.csv", clean.into()),
         ("a.txt", clean.replace('\n', "\r\n").into()),
         ("a.csv.gz", crate::outputs::gzip(clean)),
@@ -42,6 +43,9 @@ fn a_table_reads_the_same_however_it_was_saved() {
 
 #[test]
 fn what_only_looks_like_a_number_or_a_table_stays_as_it_is() {
+    assert!(
+        read("a.csv", "id,price\n1,$5\n2,$7\nTotal,$12\n").0.contains("`id` holds numbers, but stays text because of")
+    );
     assert_eq!(read("a.csv", "zip\n00501\n").1, "{\"zip\":\"00501\"}\n");
     assert_eq!(read("a.csv", "note\nhi\nx;y\n").1, "{\"note\":\"hi\"}\n{\"note\":\"x;y\"}\n");
     assert_eq!(

@@ -40,3 +40,50 @@ fn pause_on_trap_stops_at_a_failing_record_and_any_record_can_be_gone_to() {
     user.fill("Go to record", "2").key(Key::Enter).sees("record 2 in log").sees("0 trapped");
     user.key(Key::F10).sees("Paused at the output of log");
 }
+
+#[test]
+fn the_order_book_shows_old_rows_state_and_lineage() {
+    let mut user = User::new();
+    user.click("Order book").click("Run").sees("Paused: breakpoint 1").sees("Fields of this update").sees(", updated");
+    let first = user.texts().into_iter().find(|text| text.contains("orders.csv:")).unwrap();
+    user.click("Continue").click("Run back").sees(&first);
+    user.click("State").click("Node depth").sees("rows in depth");
+    user.click("Record").click("Where to").sees("written at changes");
+    user.click("Data").click("Node book");
+    let row = user.texts().into_iter().find(|text| text.starts_with("Row ")).unwrap();
+    user.click(&row).click("Where from").sees("read at orders");
+}
+
+#[test]
+fn a_paused_record_is_changed_watched_and_kept() {
+    let mut user = User::on_example();
+    user.fill("Go to record", "3,950").key(Key::Enter).click("Pause on trap").click("Continue");
+    let field = user.texts().into_iter().find(|text| text.starts_with("time = ")).unwrap();
+    user.click(&field).fill("New value of time", "'01/Jan/2020:00:00:00 +0000'").key(Key::Enter).sees("time set to");
+    user.fill("Add a watch", "year(ts)").key(Key::Enter).click("Step").sees("year(ts) = 2020");
+    user.click("Next record").click("Send to trap").sees("sent to the trap");
+    user.click("Pause on trap").click("Continue").sees("not yet written");
+    assert!(!user.folder.files().iter().any(|name| name.contains("out/") && !name.ends_with(".tmp")));
+    user.click("Keep the results").sees("wrote");
+}
+
+#[test]
+fn changed_settings_are_retried_at_the_same_record_and_the_timeline_moves_the_cursor() {
+    let mut user = User::on_example();
+    user.fill("Go to record", "900").key(Key::Enter).click("Node hourly").click("Delete node").menu("Edit", "Undo");
+    user.click("Re-run to this record").sees("record 900 in log");
+    assert!(!user.shows("The flow has changed"));
+    let timeline = user.texts().into_iter().find(|text| text.starts_with("Input: ")).unwrap();
+    user.click(&timeline).sees("Paused at the input of log");
+    assert!(!user.shows("record 900 in log"));
+}
+
+#[test]
+fn the_console_completes_recalls_and_shares_breakpoints_with_the_canvas() {
+    let mut user = User::on_example();
+    user.click("Console").fill("Command", "bp add pa").key(Key::Tab).click("out").key(Key::Enter).sees("Breakpoint 1");
+    user.sees("Edit breakpoint 1").fill("Command", "run").key(Key::Enter).sees("Paused: breakpoint 1");
+    user.key(Key::ArrowUp).key(Key::Enter).sees("record 2 in parse");
+    user.fill("Command", "eval 6 * 7").key(Key::Enter).sees("42");
+    user.fill("Command", "bp del 9").key(Key::Enter).sees("there is no breakpoint 9");
+}

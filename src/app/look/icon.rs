@@ -5,6 +5,7 @@ pub const PAUSE: &str = "\u{e39e}";
 pub const STOP: &str = "\u{e46c}";
 pub const LEFT: &str = "\u{e058}";
 pub const RIGHT: &str = "\u{e06c}";
+pub const TO_START: &str = "\u{e062}";
 pub const TO_END: &str = "\u{e064}";
 pub const CLOSE: &str = "\u{e4f6}";
 pub const ADD: &str = "\u{e3d4}";

@@ -5,11 +5,11 @@ use std::sync::Arc;
 use super::Editor;
 use crate::{
     app::services::Services,
-    debug::{Command, Motion, Pause, Reply, State},
+    debug::{Command, Motion, Pause, Reply, State, Which},
     engine::{LiveTraps, Options, Outcome},
     error::Result,
     flow::{Compiled, SavedBreakpoint},
-    session::{Event, Job, Session, Snapshot},
+    session::{Event, Focus, Job, Session, Snapshot},
 };
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -27,6 +27,10 @@ pub enum News {
     Refused,
     Paused,
     Ended,
+    /// A row was changed by hand, and the traps are being found again.
+    Altered,
+    /// For the console.
+    Said(String),
     Trouble(String),
 }
 
@@ -34,13 +38,22 @@ pub enum News {
 pub struct Runner {
     pub snapshot: Option<Snapshot>,
     pub pauses_on_trap: bool,
+    pub watches: Vec<String>,
     session: Option<Session>,
     /// A fresh check pins the inputs for the run. The motion follows it.
     starting: Option<(Job<Compiled>, Motion)>,
     /// Commands that the session has not answered yet.
     unanswered: usize,
     /// What the session was last told.
-    told: (Vec<SavedBreakpoint>, bool, Option<String>),
+    told: Told,
+}
+
+#[derive(Default)]
+struct Told {
+    breakpoints: Vec<SavedBreakpoint>,
+    pauses_on_trap: bool,
+    focus: Focus,
+    watches: Vec<String>,
 }
 
 impl Runner {
@@ -71,7 +84,20 @@ impl Runner {
         match self.activity() {
             Activity::Idle => self.starting = Some((editor.check(services), motion)),
             Activity::Paused => self.send(Command::Move(motion)),
+            // The end of a drag along the timeline must not be lost.
+            Activity::Running if matches!(motion, Motion::Seek(_)) => match &mut self.starting {
+                Some((_, first)) => *first = motion,
+                None => self.send(Command::Move(motion)),
+            },
             Activity::Running => {}
+        }
+    }
+
+    /// Starts a new run of the flow as it now is, heading for the paused record.
+    pub fn retry(&mut self, editor: &Editor, services: &Services) {
+        if let Some(at) = self.pause().and_then(|pause| pause.at.as_ref()) {
+            self.starting =
+                Some((editor.check(services), Motion::Goto { source: Some(at.source.clone()), record: at.record }));
         }
     }
 
@@ -88,7 +114,7 @@ impl Runner {
     }
 
     /// Takes in what the session has sent, and tells it what has changed here.
-    pub fn poll(&mut self, editor: &mut Editor, watched: Option<&str>, services: &Services) -> Vec<News> {
+    pub fn poll(&mut self, editor: &mut Editor, focus: &Focus, services: &Services) -> Vec<News> {
         let mut news = Vec::new();
         let mut first_motion = None;
         if let Some((job, motion)) = self.starting.take() {
@@ -102,14 +128,22 @@ impl Runner {
                 None => self.starting = slot.map(|job| (job, motion)),
             }
         }
-        self.tell(editor, watched);
+        self.tell(editor, focus);
         first_motion.into_iter().for_each(|motion| self.send(Command::Move(motion)));
         let events: Vec<Event> = self.session.iter().flat_map(|session| session.events.try_iter()).collect();
         for event in events {
             match event {
-                Event::Snapshot(snapshot) => self.snapshot = Some(*snapshot),
+                Event::Snapshot(snapshot) => {
+                    let is_altered =
+                        self.snapshot.as_ref().is_some_and(|old| old.inquiry.journal != snapshot.inquiry.journal);
+                    news.extend(is_altered.then_some(News::Altered));
+                    self.snapshot = Some(*snapshot);
+                }
                 Event::Reply(reply) => {
                     self.unanswered = self.unanswered.saturating_sub(1);
+                    if let Reply::State(_) | Reply::Value(_) | Reply::Rows(_) = reply {
+                        news.push(News::Said(reply.to_string()));
+                    }
                     news.extend(match reply {
                         Reply::State(State::Paused(_)) => Some(News::Paused),
                         Reply::State(State::Ended(_)) => Some(News::Ended),
@@ -131,28 +165,34 @@ impl Runner {
         *self = Self {
             session: Some(Session::start(plan, options, services.wake.clone())?),
             pauses_on_trap: self.pauses_on_trap,
+            watches: self.watches.clone(),
             ..Self::default()
         };
         Ok(News::Started(live))
     }
 
-    fn tell(&mut self, editor: &Editor, watched: Option<&str>) {
+    fn tell(&mut self, editor: &Editor, focus: &Focus) {
         let Some(session) = &self.session else { return };
-        if self.told.2.as_deref() != watched && session.watch(watched.map(str::to_owned)) {
-            self.told.2 = watched.map(str::to_owned);
+        if self.told.focus != *focus && session.focus(focus.clone()) {
+            self.told.focus = focus.clone();
+        }
+        if self.told.watches != self.watches {
+            self.told.watches = self.watches.clone();
+            self.send(Command::Unwatch(Which::All));
+            self.watches.clone().into_iter().for_each(|text| self.send(Command::Watch(text)));
         }
         let breakpoints = &editor.document().breakpoints;
-        if self.outcome().is_none() && self.told.0 != *breakpoints {
-            self.told.0.clone_from(breakpoints);
+        if self.outcome().is_none() && self.told.breakpoints != *breakpoints {
+            self.told.breakpoints.clone_from(breakpoints);
             self.send(Command::SetBreakpoints(breakpoints.clone()));
         }
-        if self.told.1 != self.pauses_on_trap {
-            self.told.1 = self.pauses_on_trap;
+        if self.told.pauses_on_trap != self.pauses_on_trap {
+            self.told.pauses_on_trap = self.pauses_on_trap;
             self.send(Command::Catch(self.pauses_on_trap));
         }
     }
 
-    fn send(&mut self, command: Command) {
+    pub fn send(&mut self, command: Command) {
         self.unanswered += usize::from(self.session.as_ref().is_some_and(|session| session.send(command)));
     }
 }

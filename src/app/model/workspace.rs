@@ -1,6 +1,6 @@
-use std::path::PathBuf;
+use std::{path::PathBuf, sync::Arc};
 
-use super::{Activity, Editor, Runner, layout, new_node::starting_settings, runner::News};
+use super::{Activity, Console, Editor, Runner, Tracing, Voice, layout, new_node::starting_settings, runner::News};
 use crate::{
     app::{
         action::{Action, Intent},
@@ -8,9 +8,10 @@ use crate::{
         view::ViewState,
     },
     debug::{Command, Motion},
+    engine::LiveTraps,
     flow::{Document, Overrides, SavedBreakpoint, split_wire},
     node::Inputs,
-    session::TrapBrowser,
+    session::{Focus, TrapBrowser},
 };
 
 /// The tabs below the canvas.
@@ -18,7 +19,10 @@ use crate::{
 pub enum Dock {
     Data,
     Traps,
+    State,
+    Lineage,
     Problems,
+    Console,
 }
 
 /// The tabs beside the canvas.
@@ -33,6 +37,9 @@ pub struct Workspace {
     pub editor: Editor,
     pub runner: Runner,
     pub traps: Option<TrapBrowser>,
+    live_traps: Option<Arc<LiveTraps>>,
+    pub console: Console,
+    pub tracing: Option<Tracing>,
     /// It was opened on a trap file, and has no flow to show.
     pub is_trap_only: bool,
     pub selected: Option<String>,
@@ -56,6 +63,9 @@ impl Workspace {
             editor: Editor::new(document, overrides, services),
             runner: Runner::default(),
             traps: None,
+            live_traps: None,
+            console: Console::default(),
+            tracing: None,
             is_trap_only: false,
             selected: first.clone(),
             watched: first,
@@ -93,7 +103,10 @@ impl Workspace {
 
     /// Whether some background work has yet to show its result.
     pub fn is_busy(&self) -> bool {
-        self.editor.is_checking() || self.runner.is_waiting() || self.traps.as_ref().is_some_and(TrapBrowser::is_busy)
+        self.editor.is_checking()
+            || self.tracing.as_ref().is_some_and(|tracing| tracing.answer.is_none())
+            || self.runner.is_waiting()
+            || self.traps.as_ref().is_some_and(TrapBrowser::is_busy)
     }
 
     pub fn can(&self, action: Action) -> bool {
@@ -110,7 +123,13 @@ impl Workspace {
             }
             Action::Pause => activity == Activity::Running,
             Action::Stop => activity != Activity::Idle,
-            Action::Back => at.is_some(),
+            Action::Back
+            | Action::RunBack
+            | Action::Retry
+            | Action::SendToTrap
+            | Action::WhereFrom
+            | Action::WhereTo => at.is_some(),
+            Action::Keep => self.runner.outcome().is_some_and(|outcome| outcome.awaits_keep),
             Action::PreviousRecord => {
                 at.is_some_and(|at| at.record > 1 || self.runner.snapshot.as_ref().is_some_and(|it| it.stage > 0))
             }
@@ -123,22 +142,27 @@ impl Workspace {
         if let Some(error) = self.editor.poll(services) {
             self.trouble = Some(error.to_string());
         }
-        for news in self.runner.poll(&mut self.editor, self.watched.as_deref(), services) {
+        self.tracing.iter_mut().for_each(Tracing::poll);
+        let focus = Focus { wire: self.watched.clone(), wants_state: self.dock == Dock::State };
+        for news in self.runner.poll(&mut self.editor, &focus, services) {
             match news {
                 News::Started(live) => {
-                    (self.traps, self.is_run_outdated) = (Some(TrapBrowser::of_run(live)), false);
+                    (self.traps, self.is_run_outdated) = (Some(TrapBrowser::of_run(live.clone())), false);
+                    (self.live_traps, self.tracing) = (Some(live), None);
                     self.dock = if self.dock == Dock::Problems { Dock::Data } else { self.dock };
                 }
+                News::Altered => self.traps = self.live_traps.clone().map(TrapBrowser::of_run),
+                News::Said(text) => self.console.say(Voice::Answer, &text),
                 News::Refused => self.dock = Dock::Problems,
                 News::Paused => self.follow_cursor(),
                 News::Ended => {
-                    self.side = Side::Settings;
+                    self.side = if self.can(Action::Keep) { Side::Record } else { Side::Settings };
                     self.editor.check_again();
                     if self.runner.outcome().is_some_and(|outcome| outcome.error().is_some()) {
                         self.dock = Dock::Problems;
                     }
                 }
-                News::Trouble(why) => self.trouble = Some(why),
+                News::Trouble(why) => self.refuse(why),
             }
         }
         if let Some(traps) = &mut self.traps {
@@ -175,6 +199,7 @@ impl Workspace {
             }
             Intent::Show(dock) => self.dock = dock,
             Intent::Move(motion) => self.runner.go(motion, &self.editor, services),
+            Intent::Command(command) => self.obey(command, services),
             _ => {}
         }
         self.is_run_outdated |= before.is_some_and(|before| before != logic(self.editor.document()));
@@ -192,6 +217,13 @@ impl Workspace {
             Action::Back => go(Motion::Back),
             Action::NextRecord => go(Motion::StepRecord),
             Action::PreviousRecord => go(Motion::BackRecord),
+            Action::RunBack => go(Motion::BackRun),
+            Action::Retry => self.runner.retry(&self.editor, services),
+            Action::SendToTrap => self.obey(Command::Skip, services),
+            Action::Keep => self.obey(Command::Keep, services),
+            Action::WhereFrom | Action::WhereTo => {
+                self.obey(Command::Trace { is_forward: action == Action::WhereTo, subject: None }, services)
+            }
             Action::Pause => self.runner.interrupt(Command::Pause),
             Action::Stop => self.runner.interrupt(Command::Stop),
             Action::PauseOnTrap => self.runner.pauses_on_trap ^= true,
@@ -223,7 +255,10 @@ impl Workspace {
         if let Some(at) = self.runner.pause().and_then(|pause| pause.at.as_ref()) {
             let node = Some(at.node.clone()).filter(|id| self.editor.document().find(id).is_some());
             self.view.canvas.reveal(&at.node);
-            self.select(node);
+            // Someone who is looking at a node's state steps in order to see it change.
+            if self.dock != Dock::State {
+                self.select(node);
+            }
         }
         self.side = Side::Record;
     }

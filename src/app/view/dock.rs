@@ -2,7 +2,7 @@
 
 use eframe::egui::Ui;
 
-use super::{data, problems, timeline, traps};
+use super::{console, data, lineage, problems, state, timeline, traps};
 use crate::{
     app::{
         action::{Intent, Intents},
@@ -15,10 +15,17 @@ use crate::{
 pub fn show(ui: &mut Ui, workspace: &mut Workspace, intents: &mut Intents) {
     ui.take_available_space();
     ui.spacing_mut().item_spacing.y = 0.0;
-    timeline::show(ui, workspace);
+    timeline::show(ui, workspace, intents);
     let trapped = workspace.runner.snapshot.as_ref().map_or(0, |snapshot| snapshot.counts.trapped());
     tab_bar(ui, |ui| {
-        for (dock, count) in [(Dock::Data, 0), (Dock::Traps, trapped), (Dock::Problems, problems::count(workspace))] {
+        for (dock, count) in [
+            (Dock::Data, 0),
+            (Dock::Traps, trapped),
+            (Dock::State, 0),
+            (Dock::Lineage, 0),
+            (Dock::Problems, problems::count(workspace)),
+            (Dock::Console, 0),
+        ] {
             if tab(ui, &format!("{dock:?}"), (count > 0).then(|| grouped(count)), workspace.dock == dock).clicked() {
                 intents.push(Intent::Show(dock));
             }
@@ -26,12 +33,18 @@ pub fn show(ui: &mut Ui, workspace: &mut Workspace, intents: &mut Intents) {
         from_right(ui, |ui| match workspace.dock {
             Dock::Data => data::controls(ui, workspace, intents),
             Dock::Traps => traps::controls(ui, intents),
+            Dock::State => state::controls(ui, workspace),
+            Dock::Lineage => lineage::controls(ui, workspace),
+            Dock::Console => {}
             Dock::Problems => problems::controls(ui, workspace, intents),
         });
     });
     ui.spacing_mut().item_spacing.y = 6.0;
     match workspace.dock {
         Dock::Data => data::show(ui, workspace),
+        Dock::State => state::show(ui, workspace),
+        Dock::Lineage => lineage::show(ui, workspace, intents),
+        Dock::Console => console::show(ui, workspace, intents),
         Dock::Traps => traps::show(ui, workspace, intents),
         Dock::Problems => problems::show(ui, workspace, intents),
     }

@@ -3,13 +3,16 @@
 mod breakpoint_form;
 mod breakpoints;
 mod canvas;
+mod console;
 mod data;
 mod dock;
 mod inspector;
+mod lineage;
 mod palette;
 mod problems;
 mod prompt;
 mod start;
+mod state;
 mod status;
 mod timeline;
 mod toolbar;
@@ -28,7 +31,12 @@ pub struct ViewState {
     go_to: String,
     breakpoint_form: Option<breakpoint_form::BreakpointForm>,
     data_table: TableState,
+    /// The wire and number of the row that was clicked in Data.
+    data_row: Option<(String, u64)>,
     trap_table: TableState,
+    state_table: TableState,
+    lineage_table: TableState,
+    record_form: inspector::RecordForm,
 }
 
 pub(super) fn show(ui: &mut Ui, app: &mut App) {
@@ -64,7 +72,7 @@ fn show_workspace(ui: &mut Ui, id: Id, workspace: &mut Workspace, services: &Ser
     let height = ui.available_height();
     let dock = Panel::bottom("dock")
         .resizable(true)
-        .default_size(height * 0.42)
+        .default_size(height * 0.44)
         .size_range(150.0..=(height - 200.0).max(150.0));
     dock.frame(frame).show(ui, |ui| ui.push_id(id, |ui| dock::show(ui, workspace, intents)));
     Panel::left("palette").resizable(true).default_size(232.0).size_range(190.0..=380.0).frame(frame).show(ui, |ui| {

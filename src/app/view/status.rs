@@ -88,6 +88,7 @@ fn tallies(workspace: &Workspace) -> Option<String> {
         _ if workspace.is_run_outdated => "the flow has changed since this run started".to_owned(),
         None if snapshot.plan.follower().is_some() => "outputs are appended to as records arrive".to_owned(),
         None => "outputs are written when the run finishes".to_owned(),
+        Some(outcome) if outcome.awaits_keep => "changed by hand; nothing is written until you keep it".to_owned(),
         Some(outcome) => match outcome.outputs.as_slice() {
             [] => "no output was replaced".to_owned(),
             [path] => format!("wrote {}", workspace.editor.document().spelling_of(path)),

@@ -1,20 +1,21 @@
 //! The input as a bar, with the cursor and where records were trapped.
 
-use eframe::egui::{Align, Rect, Sense, Stroke, Ui, accesskit::Role, pos2, vec2};
+use eframe::egui::{Align, CursorIcon, Rect, Sense, Stroke, Ui, accesskit::Role, pos2, vec2};
 
 use crate::{
     app::{
+        action::{Action, Intent, Intents},
         look::{Colors, GUTTER},
         model::Workspace,
         widgets::{dim, megabytes, named},
     },
-    debug::State,
+    debug::{Motion, State},
     engine::TIMELINE_BINS,
 };
 
-pub fn show(ui: &mut Ui, workspace: &Workspace) {
+pub fn show(ui: &mut Ui, workspace: &Workspace, intents: &mut Intents) {
     let colors = Colors::of(ui);
-    let (strip, response) = ui.allocate_exact_size(vec2(ui.available_width(), 38.0), Sense::hover());
+    let (strip, response) = ui.allocate_exact_size(vec2(ui.available_width(), 38.0), Sense::click_and_drag());
     ui.painter().hline(strip.x_range(), strip.bottom() - 0.5, Stroke::new(1.0, colors.border));
     let snapshot = workspace.runner.snapshot.as_ref();
     let size = workspace.editor.checked.as_ref().map_or(0, |checked| checked.plan.input_size());
@@ -26,6 +27,19 @@ pub fn show(ui: &mut Ui, workspace: &Workspace) {
     let reserved = dim(ui, &megabytes(total, total)).galley(ui, f32::INFINITY).size().x.max(60.0) + 14.0;
     let bar = Rect::from_x_y_ranges(inside.left() + 40.0..=inside.right() - reserved, inside.y_range());
     ui.painter().rect_filled(bar, 4, colors.well);
+    if total > 0 && (workspace.can(Action::Step) || response.dragged() || response.drag_stopped()) {
+        let response = response.on_hover_cursor(CursorIcon::ResizeHorizontal);
+        if let Some(pointer) = response.interact_pointer_pos().or(response.hover_pos()) {
+            let x = pointer.x.clamp(bar.left(), bar.right());
+            ui.painter().vline(x, bar.y_range(), Stroke::new(1.0, colors.dim));
+            let bytes = (f64::from((x - bar.left()) / bar.width()) * total as f64) as u64;
+            // While dragging, the cursor follows whenever the run has caught up.
+            let is_dragging = response.dragged() && response.drag_delta().x != 0.0 && !workspace.runner.is_waiting();
+            if response.clicked() || response.drag_stopped() || is_dragging {
+                intents.push(Intent::Move(Motion::Seek(bytes.min(total - 1))));
+            }
+        }
+    }
     let Some(snapshot) = snapshot.filter(|_| total > 0) else { return };
 
     let cursor = bar.left() + bar.width() * (done as f64 / total as f64).min(1.0) as f32;

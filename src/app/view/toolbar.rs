@@ -107,6 +107,7 @@ fn run_controls(ui: &mut Ui, app: &mut App) {
     control(ui, app, action, Button::new(text).icon(symbol).primary().min_width(100.0));
     control(ui, app, Action::Stop, Button::new(label(Action::Stop)).icon(icon::STOP));
     ui.add_space(14.0);
+    control(ui, app, Action::RunBack, Button::symbol(icon::TO_START, label(Action::RunBack)));
     control(ui, app, Action::Back, Button::new(label(Action::Back)).icon(icon::LEFT));
     control(ui, app, Action::Step, Button::new(label(Action::Step)).icon_after(icon::RIGHT));
     control(ui, app, Action::NextRecord, Button::new(label(Action::NextRecord)).icon_after(icon::TO_END));

@@ -4,7 +4,7 @@ use std::{cmp::Ordering, sync::Arc};
 
 use arrow_array::{Array, ArrayRef};
 
-use super::{Accumulator, Start, for_each_value};
+use super::{Accumulator, Start, for_each_value, ranking::Ranking};
 use crate::{
     expr::compare::Ordered,
     tuple::{
@@ -21,7 +21,7 @@ enum Rule {
     FirstNotNull,
 }
 
-pub fn one_of(name: &str, ty: Type) -> Start {
+pub fn one_of(name: &str, ty: Type, retracts: bool) -> Start {
     let rule = match name {
         "min" => Rule::Extreme(Ordering::Less),
         "max" => Rule::Extreme(Ordering::Greater),
@@ -29,21 +29,24 @@ pub fn one_of(name: &str, ty: Type) -> Start {
         "last" => Rule::Last,
         _ => Rule::FirstNotNull,
     };
-    fn start<T: Kept>(rule: Rule) -> Start {
-        Arc::new(move || Box::new(Choice::<T> { rule, values: Vec::new(), seen: Vec::new() }))
+    fn start<T: Kept>(rule: Rule, retracts: bool) -> Start {
+        Arc::new(move || match retracts {
+            true => Box::new(Ranking::<T> { is_min: rule == Rule::Extreme(Ordering::Less), groups: Vec::new() }),
+            false => Box::new(Choice::<T> { rule, values: Vec::new(), seen: Vec::new() }),
+        })
     }
     match ty {
-        Type::Text | Type::Json | Type::Null => start::<String>(rule),
-        Type::Int | Type::Date | Type::Timestamp => start::<i64>(rule),
-        Type::Float => start::<f64>(rule),
-        Type::Decimal(..) => start::<i128>(rule),
-        Type::Bool => start::<bool>(rule),
-        Type::Interval => start::<Interval>(rule),
+        Type::Text | Type::Json | Type::Null => start::<String>(rule, retracts),
+        Type::Int | Type::Date | Type::Timestamp => start::<i64>(rule, retracts),
+        Type::Float => start::<f64>(rule, retracts),
+        Type::Decimal(..) => start::<i128>(rule, retracts),
+        Type::Bool => start::<bool>(rule, retracts),
+        Type::Interval => start::<Interval>(rule, retracts),
     }
 }
 
 /// A value that outlives its batch.
-trait Kept: Clone + Send + 'static {
+pub(super) trait Kept: Clone + Send + Sync + 'static {
     type Borrowed<'a>: Read<'a> + Ordered + Store;
     fn keep(slot: &mut Option<Self>, value: Self::Borrowed<'_>);
     fn lend(&self) -> Self::Borrowed<'_>;
@@ -88,6 +91,7 @@ impl Kept for String {
     }
 }
 
+#[derive(Clone)]
 struct Choice<T> {
     rule: Rule,
     values: Vec<Option<T>>,
@@ -133,6 +137,7 @@ pub fn joined(separator: String) -> Start {
     Arc::new(move || Box::new(Joined { separator: separator.clone(), texts: Vec::new() }))
 }
 
+#[derive(Clone)]
 struct Joined {
     separator: String,
     texts: Vec<Option<String>>,

@@ -16,6 +16,7 @@ pub fn once_each(inner: Start, ty: Type) -> Start {
 }
 
 /// Passes on a value the first time that its group meets it.
+#[derive(Clone)]
 struct OnceEach {
     inner: Box<dyn Accumulator>,
     ty: Type,

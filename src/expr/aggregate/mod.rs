@@ -2,12 +2,16 @@
 
 mod choice;
 mod distinct;
+mod exact_float;
+mod ranking;
 mod spread;
 mod total;
 
 use std::sync::Arc;
 
 use arrow_array::{Array, ArrayRef};
+
+use dyn_clone::DynClone;
 
 use super::{
     coerce::{advice, coerce, described},
@@ -63,16 +67,23 @@ pub(super) fn find(name: &str) -> Option<&'static AggregateFunction> {
 }
 
 /// The running values of one aggregate call, by group number.
-pub trait Accumulator: Send {
+pub trait Accumulator: DynClone + Send + Sync {
     /// Makes room for this many groups.
     fn grow(&mut self, groups: usize);
 
     /// Takes in rows, where `groups[row]` owns `values[row]`.
     fn add(&mut self, groups: &[u32], values: &dyn Array);
 
+    /// Takes out rows that were added. Only what [`Aggregate::start_retracting`] gave is asked to.
+    fn retract(&mut self, _groups: &[u32], _values: &dyn Array) {
+        unreachable!("this aggregate cannot take a value back")
+    }
+
     /// The results for some groups. One that cannot be given is null and in `faults`.
     fn results(&mut self, groups: &[u32], faults: &mut Faults) -> ArrayRef;
 }
+
+dyn_clone::clone_trait_object!(Accumulator);
 
 type Start = Arc<dyn Fn() -> Box<dyn Accumulator> + Send + Sync>;
 
@@ -85,6 +96,7 @@ pub struct Aggregate {
     /// Only kept where a null argument counts, and so cannot stand for a row left out.
     filter: Option<Tree>,
     start: Start,
+    retracting: Option<Start>,
 }
 
 impl Aggregate {
@@ -139,7 +151,14 @@ impl Aggregate {
                 argument = super::cast::cast(argument, Type::Text)?;
                 (Type::Text, choice::joined(separator.map_or_else(|| ",".into(), |separator| separator.to_string())))
             }
-            _ => (input, choice::one_of(name, input)),
+            _ => (input, choice::one_of(name, input, false)),
+        };
+        let retracting = match name {
+            _ if distinct => None,
+            "sum" | "avg" if input == Type::Float => Some(exact_float::total(name == "avg")),
+            "count" | "count_if" | "sum" | "avg" => Some(start.clone()),
+            "min" | "max" => Some(choice::one_of(name, input, true)),
+            _ => None,
         };
         if distinct {
             start = distinct::once_each(start, argument.ty);
@@ -148,7 +167,7 @@ impl Aggregate {
             argument = case(vec![condition.clone()], vec![argument])?;
             filter = filter.filter(|_| matches!(name, "first" | "last"));
         }
-        Ok(Self { ty, argument, filter, start })
+        Ok(Self { ty, argument, filter, start, retracting })
     }
 
     /// The input fields it reads.
@@ -166,6 +185,11 @@ impl Aggregate {
 
     pub fn start(&self) -> Box<dyn Accumulator> {
         (self.start)()
+    }
+
+    /// Running values that rows can also be taken out of, if this aggregate allows that.
+    pub fn start_retracting(&self) -> Option<Box<dyn Accumulator>> {
+        self.retracting.as_ref().map(|start| start())
     }
 
     pub fn accumulate(&self, accumulator: &mut dyn Accumulator, groups: &[u32], prepared: &[crate::tuple::Column]) {

@@ -25,7 +25,7 @@ pub fn quantile(input: Type, fraction: f64, between: bool) -> (Type, Start) {
     }
 }
 
-trait Number: for<'a> Read<'a> + Ordered + Store + Send + 'static {
+trait Number: for<'a> Read<'a> + Ordered + Store + Send + Sync + 'static {
     type Between: Store;
     fn between(self, high: Self, part: f64) -> Self::Between;
 }
@@ -54,6 +54,7 @@ impl Number for i128 {
     }
 }
 
+#[derive(Clone)]
 struct Quantile<T> {
     fraction: f64,
     between: bool,
@@ -94,6 +95,7 @@ pub fn deviation() -> Start {
 }
 
 /// Each group's count, mean and sum of squared differences, by Welford's method.
+#[derive(Clone)]
 struct Deviation(Vec<(f64, f64, f64)>);
 
 impl Accumulator for Deviation {

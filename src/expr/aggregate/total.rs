@@ -18,6 +18,7 @@ pub fn total(input: Type, is_mean: bool) -> Start {
     Arc::new(move || Box::new(Total { input, is_mean, counts: Vec::new(), exact: Vec::new(), floats: Vec::new() }))
 }
 
+#[derive(Clone)]
 struct Count(Vec<i64>);
 
 impl Accumulator for Count {
@@ -32,6 +33,10 @@ impl Accumulator for Count {
         }
     }
 
+    fn retract(&mut self, groups: &[u32], values: &dyn Array) {
+        (0..groups.len()).filter(|&row| values.is_valid(row)).for_each(|row| self.0[groups[row] as usize] -= 1);
+    }
+
     fn results(&mut self, groups: &[u32], _: &mut Faults) -> ArrayRef {
         collect(groups.iter().map(|&group| self.0[group as usize]))
     }
@@ -40,6 +45,7 @@ impl Accumulator for Count {
 /// A sum of ints or decimals that has overflowed. It is too large for any decimal, and stays put.
 const OVERFLOWED: i128 = i128::MIN;
 
+#[derive(Clone)]
 struct Total {
     input: Type,
     is_mean: bool,
@@ -70,6 +76,19 @@ impl Accumulator for Total {
                 exact[group] =
                     exact[group].checked_add(digits).filter(|_| exact[group] != OVERFLOWED).unwrap_or(OVERFLOWED);
             }),
+        }
+    }
+
+    fn retract(&mut self, groups: &[u32], values: &dyn Array) {
+        let Self { counts, exact, .. } = self;
+        let mut take = |group: usize, digits: i128| {
+            counts[group] -= 1;
+            exact[group] =
+                exact[group].checked_sub(digits).filter(|_| exact[group] != OVERFLOWED).unwrap_or(OVERFLOWED);
+        };
+        match self.input {
+            Type::Int => for_each_value(groups, values, |group, number: i64| take(group, number.into())),
+            _ => for_each_value(groups, values, take),
         }
     }
 

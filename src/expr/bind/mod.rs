@@ -28,7 +28,8 @@ pub enum Scope<'a> {
     /// The fields of a row.
     Row(&'a Schema),
     /// A row under the debugger, which adds `currow` and the opcode names. With `absent`, `currow` is null.
-    Debugged { row: &'a Schema, absent: bool },
+    /// At an input there is `oldrow` too: its fields follow the row's, and then a column that is null where it is.
+    Debugged { row: &'a Schema, absent: bool, is_input: bool },
     /// A group. Plain names are its fields so far. Each aggregate call reads `input`, and is added to both lists.
     Group { input: &'a Schema, fields: &'a mut Schema, aggregates: &'a mut Vec<(usize, Aggregate)> },
 }

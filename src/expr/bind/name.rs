@@ -16,17 +16,19 @@ use crate::{
 };
 
 const CURRENT_ROW: &str = "currow";
+const OLD_ROW: &str = "oldrow";
 
 impl Binder<'_> {
     pub(super) fn name(&mut self, ident: &Ident) -> Result<Tree> {
         let name = ident.value.as_str();
         let found = match &self.scope {
             Scope::Row(schema) => field(schema, name),
-            Scope::Debugged { row, absent } => field(row, name).or_else(|error| {
-                let opcode = Opcode::ALL.into_iter().find(|opcode| opcode.name().eq_ignore_ascii_case(name));
+            Scope::Debugged { row, absent, .. } => field(row, name).or_else(|error| {
+                let opcode = Opcode::WRITTEN.into_iter().find(|opcode| opcode.name().eq_ignore_ascii_case(name));
                 match opcode {
                     Some(opcode) => Ok(Tree::literal(&Value::Int(opcode as i64))),
                     // The row itself is only good for asking whether there is one.
+                    None if name == OLD_ROW => self.old(row, None),
                     None if name == CURRENT_ROW => {
                         Ok(Tree::literal(&if *absent { Value::Null } else { Value::Bool(true) }))
                     }
@@ -51,8 +53,19 @@ impl Binder<'_> {
         let joined = |parts: &[Ident]| parts.iter().map(|part| part.value.as_str()).collect::<Vec<_>>().join(".");
         match &self.scope {
             Scope::Debugged { row, .. } if parts[0].value == CURRENT_ROW => field(row, &joined(&parts[1..])),
+            Scope::Debugged { row, .. } if parts[0].value == OLD_ROW => self.old(row, Some(&joined(&parts[1..]))),
             _ => self.name(&Ident::new(joined(parts))),
         }
+    }
+
+    /// A field of the old row, or with no name whether there is one.
+    fn old(&self, row: &Schema, name: Option<&str>) -> Result<Tree> {
+        if !matches!(self.scope, Scope::Debugged { is_input: true, .. }) {
+            return Err(Error::frontend(Code::UnknownField, "`oldrow` exists only at a node's input"));
+        }
+        let index = name.map(|name| row.find(name)).transpose()?;
+        let ty = index.map_or(Type::Bool, |index| row[index].ty);
+        Ok(Tree::new(ty, Op::Field(row.len() + index.unwrap_or(row.len()), name.unwrap_or(OLD_ROW).into())))
     }
 
     pub(super) fn function(&mut self, call: &ast::Function) -> Result<Tree> {

@@ -28,6 +28,7 @@ pub fn open_for_write(registry: &Registry, kind: &str, settings: &Json, declared
     let paths = Paths { folder: Path::new(""), defaults: &nothing, overrides: &nothing, working_folder: Path::new("") };
     let inputs = vec![declared.clone()];
     let mut build = Build {
+        changes: vec![Default::default()],
         inputs,
         paths: &paths,
         properties: &nothing,

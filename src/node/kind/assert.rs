@@ -4,7 +4,7 @@ use serde::Deserialize;
 
 use crate::{
     error::Failure,
-    node::{Build, Category, Info, Inputs, Node, Output, Shape, settings::Expr},
+    node::{Build, Category, Changes, Info, Inputs, Node, Output, Shape, settings::Expr},
     tuple::Faults,
 };
 
@@ -25,6 +25,7 @@ impl Node for Assert {
         about: "Fails the rows that break a rule, so that they are trapped or end the run.",
         example: r#"{"that": "quantity > 0", "message": "An order needs a quantity"}"#,
     };
+    const TAKES: Changes = Changes::Raw;
 
     fn summary(&self) -> String {
         self.that.to_string()

@@ -5,7 +5,7 @@ use crate::{
     error::Error,
     expr::{Binder, Expression, Scope},
     node::{
-        Build, Category, Info, Inputs, Node, Output, Shape,
+        Build, Category, Changes, Info, Inputs, Node, Output, Shape,
         settings::{Expr, NewField, Pairs},
     },
     tuple::{Batch, Faults},
@@ -26,6 +26,7 @@ impl Node for Compute {
         about: "Adds or replaces fields with expressions.",
         example: r#"{"set": {"hour": "date_trunc('hour', ts)", "kb": "bytes / 1024"}}"#,
     };
+    const TAKES: Changes = Changes::Raw;
 
     fn summary(&self) -> String {
         match &*self.set {

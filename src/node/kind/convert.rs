@@ -6,7 +6,7 @@ use super::otherwise::Otherwise;
 use crate::{
     expr::{Expression, cast::field_as, from_text::parse_column},
     node::{
-        Build, Category, Info, Inputs, Node, Shape,
+        Build, Category, Changes, Info, Inputs, Node, Shape,
         settings::{FieldRef, List, Pairs, TypeName},
     },
     tuple::{Batch, Faults, Field, Type},
@@ -33,6 +33,7 @@ impl Node for Convert {
         about: "Gives fields their types.",
         example: r#"{"types": {"status": "int", "bytes": "int"}, "null": ["-"]}"#,
     };
+    const TAKES: Changes = Changes::Raw;
 
     fn summary(&self) -> String {
         match self.types.first() {

@@ -7,7 +7,7 @@ use serde::Deserialize;
 use crate::{
     error::{Failure, words::quoted},
     node::{
-        Build, Category, Emitted, Info, Inputs, Node, Output, Shape,
+        Build, Category, Changes, Emitted, Info, Inputs, Node, Output, Shape,
         settings::{FieldRef, NewField},
     },
     tuple::{Faults, Rows, Type, cell::collect_nullable, json},
@@ -32,6 +32,7 @@ impl Node for Explode {
         about: "Gives one row for each piece of a field.",
         example: r#"{"field": "tags", "separator": ",", "into": "tag"}"#,
     };
+    const TAKES: Changes = Changes::Full;
 
     fn summary(&self) -> String {
         format!("each of {}", self.field)

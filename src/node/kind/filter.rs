@@ -5,7 +5,7 @@ use serde::Deserialize;
 use crate::{
     error::{Warning, WarningKind},
     expr::{Expression, true_rows},
-    node::{Build, Category, Info, Inputs, MAIN_PORT, Node, Output, REJECTED_PORT, Shape, settings::Expr},
+    node::{Build, Category, Changes, Info, Inputs, MAIN_PORT, Node, Output, REJECTED_PORT, Shape, settings::Expr},
     tuple::{Batch, Faults},
 };
 
@@ -24,6 +24,7 @@ impl Node for Filter {
         about: "Keeps the rows that meet a condition.",
         example: r#"{"where": "status >= 400 AND path LIKE '/api/%'"}"#,
     };
+    const TAKES: Changes = Changes::Full;
 
     fn summary(&self) -> String {
         self.r#where.to_string()

@@ -12,8 +12,8 @@ use crate::{
     error::{Code, Error, Result},
     expr::{Expression, cast::field_as, wider},
     node::{
-        self, Build, Category, Context, Emission, Emitted, Info, Inputs, Lookup, MAIN_PORT, Node, Operation, Output,
-        REJECTED_PORT, Shape,
+        self, Build, Category, Changes, Context, Emission, Emitted, Info, Inputs, Lookup, MAIN_PORT, Node, Operation,
+        Output, REJECTED_PORT, Shape,
         settings::{FieldRef, List},
     },
     tuple::{
@@ -51,6 +51,7 @@ impl Node for Join {
         about: "Adds the fields of a lookup, its second input, to the rows of a stream, its first. The lookup is held in memory. A name that both have gets `_2`.",
         example: r#"{"on": ["customer"], "how": "left"}"#,
     };
+    const TAKES: Changes = Changes::Full;
 
     fn summary(&self) -> String {
         format!("{:?} on {}", self.how, self.on.joined()).to_lowercase()
@@ -62,6 +63,9 @@ impl Node for Join {
 
     fn build(self, build: &mut Build) -> Option<Shape> {
         let (stream, lookup) = (build.inputs[0].clone(), build.inputs[1].clone());
+        if self.how == How::Full {
+            build.built.takes = Changes::None;
+        }
         if self.on.is_empty() {
             build.refuse("on", "name at least one field");
         }
@@ -221,9 +225,19 @@ impl Lookup for Gathered {
         self.table()
     }
 
-    fn leftovers(&mut self) -> Emission {
-        let (table, recipe) = (self.table(), &self.recipe);
+    fn partners(&mut self, stream: &Batch) -> Vec<Option<u32>> {
+        let table = self.table();
+        table.join(stream).1.iter().map(|&row| (row < table.rows.len() as u32).then_some(row)).collect()
+    }
+
+    fn leftover_rows(&mut self) -> Vec<u32> {
+        let table = self.table();
         let is_left = |row: &u32| !table.is_matched[self.owners[*row as usize] as usize].load(Ordering::Relaxed);
+        (0..self.owners.len() as u32).filter(is_left).collect()
+    }
+
+    fn leftovers(&mut self) -> Emission {
+        let (table, rows, recipe) = (self.table(), self.leftover_rows().into(), &self.recipe);
         let (added, keys) = table.values.columns.split_at(recipe.added.len());
         let stream_field =
             |index: usize| match recipe.keys.iter().position(|key| key.fields[0] == index && key.is_shared) {
@@ -234,14 +248,7 @@ impl Lookup for Gathered {
             (0..recipe.stream_width).map(stream_field).chain(added.iter().cloned()).collect(),
             table.values.len(),
         );
-        Emission {
-            feed: Box::new(InOrder {
-                batch,
-                rows: (0..self.owners.len() as u32).filter(is_left).collect(),
-                emitted: 0,
-            }),
-            dropped: 0,
-        }
+        Emission { feed: Box::new(InOrder { batch, rows, emitted: 0 }), dropped: 0 }
     }
 }
 
@@ -257,6 +264,13 @@ struct Table {
 
 impl Operation for Table {
     fn run(&self, stream: &Batch, _: &Context) -> Output {
+        self.join(stream).0
+    }
+}
+
+impl Table {
+    /// The output, and each of its rows' place in the lookup.
+    fn join(&self, stream: &Batch) -> (Output, Rows) {
         let (recipe, mut faults) = (&self.recipe, Faults::default());
         let (keys, encoded) = recipe.keys_of(0, stream, &mut faults);
         faults.settle();
@@ -294,6 +308,6 @@ impl Operation for Table {
             .columns
             .extend(self.values.columns[..recipe.added.len()].iter().map(|column| column.pick(&partners)));
         let output = Output { ports: vec![joined], faults };
-        if recipe.how.rejects() { output.and_the_rest(stream) } else { output }
+        (if recipe.how.rejects() { output.and_the_rest(stream) } else { output }, partners)
     }
 }

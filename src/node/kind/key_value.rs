@@ -8,7 +8,7 @@ use super::{otherwise::Otherwise, typing::Spellings};
 use crate::{
     error::Failure,
     node::{
-        Build, Category, Info, Inputs, Node, Shape,
+        Build, Category, Changes, Info, Inputs, Node, Shape,
         settings::{FieldRef, Mark, NewField, Pairs, TypeName},
     },
     tuple::{Faults, json},
@@ -40,6 +40,7 @@ impl Node for KeyValue {
         about: "Takes fields out of `key=value` pairs, as in logfmt or a query string. Other words are passed over.",
         example: r#"{"field": "message", "types": {"user": "text", "ms": "int"}}"#,
     };
+    const TAKES: Changes = Changes::Raw;
 
     fn summary(&self) -> String {
         format!("{} from {}", self.types.joined_keys(), self.field)

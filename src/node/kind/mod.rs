@@ -34,6 +34,7 @@ pub mod sort;
 pub mod split;
 pub mod timestamp;
 pub mod union;
+pub mod window;
 pub mod write_csv;
 pub mod write_excel;
 pub mod write_json;

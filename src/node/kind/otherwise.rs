@@ -2,7 +2,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    node::{Build, Emitted, MAIN_PORT, Output, REJECTED_PORT},
+    node::{Build, Changes, Emitted, MAIN_PORT, Output, REJECTED_PORT},
     tuple::{Batch, Faults, Schema},
 };
 
@@ -24,6 +24,7 @@ impl Otherwise {
     pub fn declare(self, build: &mut Build, output: Schema) {
         build.output(output);
         if self == Self::Reject {
+            build.built.takes = Changes::Full;
             build.output(build.input().clone());
         }
     }

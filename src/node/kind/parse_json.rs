@@ -6,7 +6,7 @@ use super::{otherwise::Otherwise, typing::Spellings};
 use crate::{
     format::json::read::Fields,
     node::{
-        Build, Category, Info, Inputs, Node, Shape,
+        Build, Category, Changes, Info, Inputs, Node, Shape,
         settings::{FieldRef, NewField, Pairs, TypeName},
     },
     tuple::Faults,
@@ -34,6 +34,7 @@ impl Node for ParseJson {
         about: "Takes fields out of a JSON object that is held in a field.",
         example: r#"{"field": "message", "types": {"user.id": "int", "action": "text"}}"#,
     };
+    const TAKES: Changes = Changes::Raw;
 
     fn summary(&self) -> String {
         format!("{} from {}", self.types.joined_keys(), self.field)

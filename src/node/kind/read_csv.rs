@@ -19,7 +19,8 @@ use crate::{
     },
     node::{
         Build, Category, Info, Inputs, Node, Shape,
-        settings::{InPath, Mark},
+        changes::opcode_field,
+        settings::{FieldRef, InPath, Mark},
     },
 };
 
@@ -39,6 +40,8 @@ pub struct ReadCsv {
     /// No cell is wrapped, so a quote is always text.
     #[serde(default)]
     unquoted: bool,
+    /// A field that says what each row does: `i`, `u`, `d`, `p` or `s`, or insert, update, delete, upsert or safedelete. It is taken out of the row.
+    opcode_field: Option<FieldRef>,
     #[serde(flatten)]
     text: TextSettings,
 }
@@ -71,7 +74,7 @@ impl Node for ReadCsv {
         self.text.place.declare(build, format.schema());
         let mut source = self.text.source(build, listing, format);
         source.peeked = Arc::new(Mutex::new(peeked));
-        Some(source.into_shape())
+        opcode_field::read(build, self.opcode_field.as_ref(), source.into_shape())
     }
 }
 

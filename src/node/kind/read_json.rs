@@ -18,7 +18,8 @@ use crate::{
     },
     node::{
         Build, Category, Info, Inputs, Node, Parcel, Shape, Size,
-        settings::{InPath, NewField, Pairs, TypeName},
+        changes::opcode_field,
+        settings::{FieldRef, InPath, NewField, Pairs, TypeName},
     },
 };
 
@@ -32,6 +33,8 @@ pub struct ReadJson {
     records: Option<String>,
     #[serde(flatten)]
     spellings: Spellings,
+    /// A field that says what each row does: `i`, `u`, `d`, `p` or `s`, or insert, update, delete, upsert or safedelete. It is taken out of the row.
+    opcode_field: Option<FieldRef>,
     #[serde(flatten)]
     text: TextSettings,
 }
@@ -57,7 +60,8 @@ impl Node for ReadJson {
         self.text.place.declare(build, self.types.iter().map(|(name, ty)| (&**name, ty.0)).collect());
         let fields = Arc::new(Fields::new(self.spellings.columns(build, &self.types)));
         let listing = build.files(&self.path)?;
-        Some(self.text.source(build, listing, JsonFormat { fields, records: self.records }).into_shape())
+        let source = self.text.source(build, listing, JsonFormat { fields, records: self.records });
+        opcode_field::read(build, self.opcode_field.as_ref(), source.into_shape())
     }
 }
 

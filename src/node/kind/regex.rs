@@ -12,7 +12,7 @@ use crate::{
     },
     expr::pattern::Matcher,
     node::{
-        Build, Category, Context, Info, Inputs, Node, Operation, Output, Preset, Shape,
+        Build, Category, Changes, Context, Info, Inputs, Node, Operation, Output, Preset, Shape,
         settings::{FieldRef, Pattern},
     },
     tuple::{
@@ -43,6 +43,7 @@ impl Node for Regex {
         about: "Takes text apart into fields with a regular expression.",
         example: r#"{"field": "line", "pattern": "^(?<level>\\w+) (?<message>.*)"}"#,
     };
+    const TAKES: Changes = Changes::Raw;
 
     fn summary(&self) -> String {
         let pattern = self.pattern.as_deref().unwrap_or_default();

@@ -4,7 +4,7 @@ use serde::Deserialize;
 use super::filter::rows_meeting;
 use crate::{
     node::{
-        Build, Category, Emitted, Info, Inputs, Node, Output, REJECTED_PORT, Shape,
+        Build, Category, Changes, Emitted, Info, Inputs, Node, Output, REJECTED_PORT, Shape,
         settings::{Expr, NewField, Pairs},
     },
     tuple::{Faults, Rows},
@@ -25,6 +25,7 @@ impl Node for Route {
         about: "Sends each row down one of several ports. Another node reads one as `id.port`.",
         example: r#"{"routes": {"server": "status >= 500", "client": "status >= 400"}}"#,
     };
+    const TAKES: Changes = Changes::Full;
 
     fn summary(&self) -> String {
         self.routes.joined_keys()

@@ -3,7 +3,7 @@ use serde::Deserialize;
 
 use crate::{
     node::{
-        Build, Category, Info, Inputs, Node, Shape,
+        Build, Category, Changes, Info, Inputs, Node, Shape,
         sandbox::Sandbox,
         settings::{Lines, NewField, Pairs, TypeName},
     },
@@ -28,6 +28,7 @@ impl Node for Script {
         about: "Runs your own code on each row. It cannot reach files, the network or the clock.",
         example: r#"{"code": "for word in row.line.split() {\n  emit(#{word: word});\n}", "types": {"word": "text"}}"#,
     };
+    const TAKES: Changes = Changes::Full;
 
     fn summary(&self) -> String {
         self.code.lines().map(str::trim).find(|line| !line.is_empty()).unwrap_or_default().to_owned()

@@ -3,7 +3,7 @@ use serde::Deserialize;
 
 use crate::{
     node::{
-        Build, Category, Info, Inputs, Node, Output, Shape,
+        Build, Category, Changes, Info, Inputs, Node, Output, Shape,
         settings::{FieldRef, List, NewField, Pairs},
     },
     tuple::{Faults, Schema},
@@ -29,6 +29,7 @@ impl Node for Select {
         about: "Keeps, drops, reorders and renames fields.",
         example: r#"{"keep": ["ts", "status"], "rename": {"ts": "time"}}"#,
     };
+    const TAKES: Changes = Changes::Raw;
 
     fn summary(&self) -> String {
         match (&self.keep, &self.drop) {

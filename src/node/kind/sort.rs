@@ -7,7 +7,7 @@ use crate::{
     error::Result,
     format::Records,
     node::{
-        Blocking, Build, Category, Emission, Feed, Gathering, Info, Inputs, Node, Output, Parcel, Shape, Size,
+        Blocking, Build, Category, Emission, Feed, Gathering, Info, Inputs, Node, Output, Parcel, Shape, Size, Tracker,
         settings::{FieldRef, List, SortKey},
     },
     tuple::{
@@ -100,6 +100,26 @@ impl Blocking for Sorter {
     fn start(&self) -> Box<dyn Gathering> {
         Box::new(self.clone())
     }
+
+    fn tracker(&self) -> Option<Box<dyn Tracker>> {
+        Some(Box::new(self.clone()))
+    }
+}
+
+/// It holds only the keys, and lets no row go early, so that each keeps its number.
+impl Tracker for Sorter {
+    fn consume(&mut self, prepared: &Batch) {
+        let keys = self.keys.iter().map(|&(index, ..)| prepared.columns[index].clone());
+        self.pieces.push(Batch::new(keys.collect(), prepared.len()));
+    }
+
+    fn finish(mut self: Box<Self>) -> Vec<Option<u32>> {
+        self.keys.iter_mut().enumerate().for_each(|(index, key)| key.0 = index);
+        let (batch, rows) = self.sorted();
+        let mut places = vec![None; batch.len()];
+        rows.iter().zip(0..).for_each(|(&row, place)| places[row as usize] = Some(place));
+        places
+    }
 }
 
 impl Gathering for Sorter {
@@ -116,6 +136,10 @@ impl Gathering for Sorter {
     fn emit(mut self: Box<Self>) -> Result<Emission> {
         let (batch, rows) = self.sorted();
         Ok(Emission { dropped: self.seen - rows.len() as u64, feed: Box::new(InOrder { batch, rows, emitted: 0 }) })
+    }
+
+    fn duplicate(&self) -> Option<Box<dyn Gathering>> {
+        Some(Box::new(self.clone()))
     }
 }
 

@@ -8,7 +8,7 @@ use super::otherwise::Otherwise;
 use crate::{
     error::{Failure, words::counted},
     node::{
-        Build, Category, Info, Inputs, Node, Shape,
+        Build, Category, Changes, Info, Inputs, Node, Shape,
         settings::{FieldRef, List, NewField},
     },
     tuple::{
@@ -39,6 +39,7 @@ impl Node for Split {
         about: "Cuts text into a fixed number of fields.",
         example: r#"{"field": "request", "separator": " ", "into": ["method", "path", "protocol"]}"#,
     };
+    const TAKES: Changes = Changes::Raw;
 
     fn summary(&self) -> String {
         format!("{} into {}", self.field, self.into.joined())

@@ -13,7 +13,7 @@ use crate::{
         pattern::{Matcher, Searcher},
     },
     node::{
-        Build, Category, Context, Info, Inputs, Node, Operation, Output, Shape,
+        Build, Category, Changes, Context, Info, Inputs, Node, Operation, Output, Shape,
         settings::{FieldRef, List, NewField, Pattern, TimePattern, ZoneName},
     },
     time::{DEFAULT_FORMAT, TimeFormat, TimeParser, Zone, properties},
@@ -57,6 +57,7 @@ impl Node for Timestamp {
         about: "Finds the time in a text field.",
         example: r#"{"field": "time", "into": "ts", "format": "dd/MMM/yyyy:HH:mm:ss Z"}"#,
     };
+    const TAKES: Changes = Changes::Raw;
 
     fn summary(&self) -> String {
         match (&self.format, &self.data_type, &self.data_type_field) {

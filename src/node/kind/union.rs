@@ -6,7 +6,7 @@ use serde::Deserialize;
 use crate::{
     error::{Code, Error},
     expr::{Expression, cast::field_as, wider},
-    node::{Build, Category, Context, Info, Inputs, Node, Operation, Output, Shape},
+    node::{Build, Category, Changes, Context, Info, Inputs, Node, Operation, Output, Shape},
     tuple::{Batch, Column, Faults, Schema, Type},
 };
 
@@ -22,6 +22,7 @@ impl Node for Union {
         about: "Passes on the rows of all its inputs. Fields are matched by name, and one that an input lacks is null.",
         example: r#"{}"#,
     };
+    const TAKES: Changes = Changes::Raw;
 
     fn summary(&self) -> String {
         "all rows".into()

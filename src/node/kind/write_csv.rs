@@ -6,7 +6,8 @@ use crate::{
     format::csv::write::CsvWriter,
     node::{
         Build, Category, Info, Inputs, Node, Shape,
-        settings::{Mark, OutPath},
+        changes::opcode_field,
+        settings::{Mark, NewField, OutPath},
     },
 };
 
@@ -16,6 +17,8 @@ pub struct WriteCsv {
     path: OutPath,
     /// What goes between cells. By default a comma, or a tab in a `.tsv` file.
     separator: Option<Mark>,
+    /// Write every change, with its opcode in this field. Without it, changes leave only their final table.
+    opcode_field: Option<NewField>,
 }
 
 impl Node for WriteCsv {
@@ -39,7 +42,9 @@ impl Node for WriteCsv {
         if separator == b'"' {
             build.refuse("separator", "the quote cannot also be the separator");
         }
-        let (writer, schema) = (CsvWriter::new(separator), build.input().clone());
-        Some(TextSink::shape(writer.line(schema.names().map(Some)), move |input, _| writer.rows(input, &schema)))
+        Some(opcode_field::write(build, self.opcode_field.as_ref(), |build| {
+            let (writer, schema) = (CsvWriter::new(separator), build.input().clone());
+            TextSink::shape(writer.line(schema.names().map(Some)), move |input, _| writer.rows(input, &schema))
+        }))
     }
 }

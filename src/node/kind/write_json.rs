@@ -4,13 +4,19 @@ use serde::Deserialize;
 use super::text_sink::TextSink;
 use crate::{
     format::json,
-    node::{Build, Category, Info, Inputs, Node, Shape, settings::OutPath},
+    node::{
+        Build, Category, Info, Inputs, Node, Shape,
+        changes::opcode_field,
+        settings::{NewField, OutPath},
+    },
 };
 
 #[derive(Deserialize, JsonSchema)]
 pub struct WriteJson {
     /// The file to write. A name that ends in `.gz` or `.zst` is packed.
     path: OutPath,
+    /// Write every change, with its opcode in this field. Without it, changes leave only their final table.
+    opcode_field: Option<NewField>,
 }
 
 impl Node for WriteJson {
@@ -29,7 +35,9 @@ impl Node for WriteJson {
 
     fn build(self, build: &mut Build) -> Option<Shape> {
         build.target(&self.path);
-        let schema = build.input().clone();
-        Some(TextSink::shape(Vec::new(), move |input, faults| json::write::rows(input, &schema, faults)))
+        Some(opcode_field::write(build, self.opcode_field.as_ref(), |build| {
+            let schema = build.input().clone();
+            TextSink::shape(Vec::new(), move |input, faults| json::write::rows(input, &schema, faults))
+        }))
     }
 }

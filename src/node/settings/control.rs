@@ -29,6 +29,7 @@ pub enum Control {
     /// A whole number that is not negative.
     Count,
     Number,
+    Amount,
     Choice(Vec<String>),
     List(Box<Control>),
     Pairs(Box<Control>, Box<Control>),
@@ -54,6 +55,7 @@ impl Control {
             (Some("Lines"), _) => Self::Lines,
             (Some("SortKey"), _) => Self::SortKey,
             (Some("TypeName"), _) => Self::Type,
+            (Some("Amount"), _) => Self::Amount,
             (Some("Mark"), _) => Self::Mark,
             (Some("List"), _) => Self::List(inner("items")),
             (Some("Pairs"), _) => Self::Pairs(inner("propertyNames"), inner("additionalProperties")),
@@ -100,6 +102,7 @@ impl Control {
             Self::Flag => "true or false".into(),
             Self::Count => "a whole number".into(),
             Self::Number => "a number".into(),
+            Self::Amount => "a number or text".into(),
             Self::Choice(choices) => format!("one of {}", choices.join(", ")),
             Self::List(item) => format!("{}, or a list of them", item.expects()),
             Self::Pairs(key, value) => format!("an object that maps {} to {}", key.expects(), value.expects()),
@@ -115,7 +118,7 @@ impl Control {
                 item.check(value)
                     .map_err(|error| Error { message: format!("for `{name}`, {}", error.message), ..error })
             }),
-            (Self::Flag, Value::Bool(_)) | (Self::Number, Value::Number(_)) => Ok(()),
+            (Self::Flag, Value::Bool(_)) | (Self::Number | Self::Amount, Value::Number(_)) => Ok(()),
             (Self::Count, _) if value.is_u64() => Ok(()),
             (_, Value::String(text)) if !matches!(self, Self::Flag | Self::Count | Self::Number | Self::Pairs(..)) => {
                 self.check_text(text)

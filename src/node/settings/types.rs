@@ -97,6 +97,18 @@ impl<'de> Deserialize<'de> for TypeName {
 
 schema!(TypeName, |_| { "type": "string", "control": "TypeName" });
 
+/// A number, or words such as `5 minutes`.
+#[derive(Clone, Debug)]
+pub struct Amount(pub String);
+
+impl<'de> Deserialize<'de> for Amount {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        Value::deserialize(deserializer).map(|value| Self(value.as_str().map_or_else(|| value.to_string(), Into::into)))
+    }
+}
+
+schema!(Amount, |_| { "control": "Amount" });
+
 /// One character that separates or wraps cells.
 #[derive(Clone, Copy, Debug, Serialize)]
 pub struct Mark(pub char);

@@ -50,7 +50,7 @@ impl Form<'_> {
             Control::List(item) => self.list(ui, item, value, name),
             Control::Pairs(key, item) => self.pairs(ui, key, item, value, name),
             Control::Choice(choices) => choice(ui, value, name, choices, self.is_optional),
-            Control::Count | Control::Number => number(ui, value, name),
+            Control::Count | Control::Number | Control::Amount => number(ui, value, name),
             Control::Expr | Control::Regex => as_text(value, |text| wrapping(ui, text, self.hint(control), name)),
             Control::Text | Control::NewField => as_text(value, |text| line(ui, text, self.hint(control), name)),
             Control::InPath | Control::OutPath => row(ui, |ui| {

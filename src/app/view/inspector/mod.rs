@@ -6,15 +6,17 @@ mod lists;
 mod node_settings;
 mod record;
 mod trap_settings;
+mod watches;
 
 use eframe::egui::{ScrollArea, Ui};
+pub use record::RecordForm;
 
 use crate::{
     app::{
-        action::Intents,
+        action::{Action, Intents},
         look::{Colors, font},
         model::{Side, Workspace},
-        widgets::{Line, one_line, padded, tab, tab_bar},
+        widgets::{Button, Line, card, one_line, padded, tab, tab_bar},
     },
     flow::Problem,
     node::Registry,
@@ -29,18 +31,33 @@ pub fn show(ui: &mut Ui, workspace: &mut Workspace, registry: &Registry, intents
             }
         }
     });
+    let mut form = std::mem::take(&mut workspace.view.record_form);
     let node = workspace.selected.as_ref().and_then(|id| workspace.editor.document().find(id));
     let page = (workspace.side == Side::Settings).then_some(&workspace.selected);
     ScrollArea::vertical().id_salt(page).auto_shrink(false).show(ui, |ui| {
         padded(ui, |ui| {
             ui.spacing_mut().item_spacing.y = 5.0;
+            if workspace.is_run_outdated && workspace.can(Action::Retry) {
+                card(ui, Colors::of(ui).selected, |ui| {
+                    ui.label("The flow has changed since this run started.");
+                    action_button(ui, Action::Retry, intents);
+                });
+            }
             match (workspace.side, node) {
-                (Side::Record, _) => record::show(ui, workspace.runner.pause(), intents),
+                (Side::Record, _) => record::show(ui, workspace, &mut form, intents),
                 (Side::Settings, Some(node)) => node_settings::show(ui, node, &workspace.editor, registry, intents),
                 (Side::Settings, None) => flow_settings::show(ui, &workspace.editor, intents),
             }
         });
     });
+    workspace.view.record_form = form;
+}
+
+fn action_button(ui: &mut Ui, action: Action, intents: &mut Intents) {
+    let description = action.describe();
+    if ui.add(Button::new(description.label)).on_hover_text(description.tooltip).clicked() {
+        intents.act(action);
+    }
 }
 
 /// What is wrong, under the control where it can be put right.

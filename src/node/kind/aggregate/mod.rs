@@ -1,3 +1,5 @@
+mod running;
+
 use std::sync::Arc;
 
 use schemars::JsonSchema;
@@ -5,14 +7,15 @@ use serde::Deserialize;
 
 use super::compute::{Assignment, blamed_on};
 use crate::{
-    error::Result,
+    error::{Code, Error, Result},
     expr::{
         Binder, Scope,
         aggregate::{self, Accumulator},
     },
     format::Records,
     node::{
-        Blocking, Build, Category, Emission, Feed, Gathering, Info, Inputs, Node, Output, Parcel, Shape, Size,
+        Blocking, Build, Category, Changes, Emission, Feed, Gathering, Info, Inputs, Node, Output, Parcel, Shape, Size,
+        Tracker,
         settings::{Expr, FieldRef, List, NewField, Pairs},
     },
     tuple::{
@@ -30,6 +33,9 @@ pub struct Aggregate {
     /// Fields to compute for each group, with aggregates such as `count(*)`, `sum(bytes)` or `max(ts)`.
     #[serde(default)]
     set: Pairs<NewField, Expr>,
+    /// Give a group's row as an insert, update or delete after every row that changes it, rather than once at the end.
+    #[serde(default)]
+    running: bool,
 }
 
 impl Node for Aggregate {
@@ -78,8 +84,20 @@ impl Node for Aggregate {
             assignments.push(Assignment { name: name.0, target, expression });
         }
         build.reads_fields(calls.iter().flat_map(|(_, call)| call.fields()));
-        build.output(visible.iter().map(|&index| (&fields[index].name, fields[index].ty)).collect());
-        Some(Shape::Blocking(Arc::new(Grouping(Arc::new(Recipe { keys, calls, assignments, visible })))))
+        let schema: Schema = visible.iter().map(|&index| (&fields[index].name, fields[index].ty)).collect();
+        build.output(schema.clone());
+        let recipe = Arc::new(Recipe { keys, calls, assignments, visible });
+        if !self.running {
+            return Some(Shape::Blocking(Arc::new(Grouping(recipe))));
+        }
+        (build.built.takes, build.built.gives) = (Changes::Full, Some(Changes::Full));
+        let retracts = build.changes[0] != Changes::None;
+        for (place, _) in recipe.calls.iter().filter(|(_, call)| retracts && call.start_retracting().is_none()) {
+            let name = recipe.owner(*place);
+            let why = "only count, sum, avg, min and max, without DISTINCT, can take an updated or deleted row back";
+            build.check::<()>("set", Err(Error::frontend(Code::Changes, format!("for `{name}`, {why}"))));
+        }
+        Some(Shape::ordered(running::Running::new(recipe, schema, retracts)))
     }
 }
 
@@ -94,6 +112,39 @@ struct Recipe {
 }
 
 impl Recipe {
+    /// The encoded key in two columns, then the key's fields, then two columns for each aggregate.
+    fn prepare(&self, input: &Batch) -> Output {
+        let mut columns = Vec::from(keys::of_fields(input, &self.keys));
+        columns.extend(self.keys.iter().map(|&(index, _)| input.columns[index].clone()));
+        let mut faults = Faults::default();
+        for (place, call) in &self.calls {
+            let mut found = Faults::default();
+            columns.extend(call.prepare(input, &mut found).map(Column::from));
+            faults.absorb(blamed_on(self.owner(*place), found), |row| row);
+        }
+        Output::surviving(input.with_columns(columns), faults)
+    }
+
+    /// The rows to emit for groups with these keys. `result` gives the values of the aggregate call with that number.
+    fn complete(
+        &self,
+        mut batch: Batch,
+        faults: &mut Faults,
+        mut result: impl FnMut(usize, &mut Faults) -> Column,
+    ) -> Batch {
+        let mut calls = self.calls.iter().enumerate().peekable();
+        for assignment in &self.assignments {
+            while let Some((call, (place, _))) = calls.next_if(|(_, (place, _))| *place < assignment.target) {
+                let mut found = Faults::default();
+                batch.set(*place, result(call, &mut found));
+                faults.absorb(blamed_on(&assignment.name, found), |row| row);
+            }
+            assignment.run(&mut batch, faults);
+        }
+        faults.settle();
+        batch.with_columns(self.visible.iter().map(|&place| batch.columns[place].clone()).collect())
+    }
+
     /// The field that the aggregate at this place helps to compute.
     fn owner(&self, place: usize) -> &str {
         self.assignments.iter().find(|assignment| assignment.target > place).map_or("", |assignment| &assignment.name)
@@ -103,18 +154,12 @@ impl Recipe {
 struct Grouping(Arc<Recipe>);
 
 impl Blocking for Grouping {
-    /// The encoded key in two columns, then the key's fields, then two columns for each aggregate.
     fn prepare(&self, input: &Batch) -> Output {
-        let recipe = &self.0;
-        let mut columns = Vec::from(keys::of_fields(input, &recipe.keys));
-        columns.extend(recipe.keys.iter().map(|&(index, _)| input.columns[index].clone()));
-        let mut faults = Faults::default();
-        for (place, call) in &recipe.calls {
-            let mut found = Faults::default();
-            columns.extend(call.prepare(input, &mut found).map(Column::from));
-            faults.absorb(blamed_on(recipe.owner(*place), found), |row| row);
-        }
-        Output::surviving(input.with_columns(columns), faults)
+        self.0.prepare(input)
+    }
+
+    fn tracker(&self) -> Option<Box<dyn Tracker>> {
+        Some(Box::new((KeyTable::default(), Vec::new())))
     }
 
     fn start(&self) -> Box<dyn Gathering> {
@@ -125,6 +170,17 @@ impl Blocking for Grouping {
     }
 }
 
+impl Tracker for (KeyTable, Vec<Option<u32>>) {
+    fn consume(&mut self, prepared: &Batch) {
+        self.1.extend(self.0.add(&prepared.columns).0.into_iter().map(Some));
+    }
+
+    fn finish(self: Box<Self>) -> Vec<Option<u32>> {
+        self.1
+    }
+}
+
+#[derive(Clone)]
 struct Groups {
     recipe: Arc<Recipe>,
     table: KeyTable,
@@ -148,20 +204,12 @@ impl Groups {
             }
             pieces[0].pick(&groups)
         };
-        let mut batch = Batch::new(self.keys.iter_mut().map(key).collect(), groups.len());
-        let mut faults = Faults::default();
-        let mut calls = recipe.calls.iter().zip(&mut self.accumulators).peekable();
-        for assignment in &recipe.assignments {
-            while let Some(((place, _), accumulator)) = calls.next_if(|((place, _), _)| *place < assignment.target) {
-                let mut found = Faults::default();
-                accumulator.grow(len);
-                batch.set(*place, accumulator.results(&groups, &mut found));
-                faults.absorb(blamed_on(&assignment.name, found), |row| row);
-            }
-            assignment.run(&mut batch, &mut faults);
-        }
-        faults.settle();
-        (batch.with_columns(recipe.visible.iter().map(|&place| batch.columns[place].clone()).collect()), faults)
+        let (keys, mut faults) = (Batch::new(self.keys.iter_mut().map(key).collect(), groups.len()), Faults::default());
+        let batch = recipe.complete(keys, &mut faults, |call, faults| {
+            self.accumulators[call].grow(len);
+            self.accumulators[call].results(&groups, faults).into()
+        });
+        (batch, faults)
     }
 }
 
@@ -188,6 +236,14 @@ impl Gathering for Groups {
 
     fn emit(self: Box<Self>) -> Result<Emission> {
         Ok(Emission { dropped: 0, feed: self })
+    }
+
+    fn is_summary(&self) -> bool {
+        true
+    }
+
+    fn duplicate(&self) -> Option<Box<dyn Gathering>> {
+        Some(Box::new(self.clone()))
     }
 }
 
