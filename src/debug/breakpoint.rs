@@ -1,11 +1,11 @@
-use std::collections::VecDeque;
+use std::{collections::VecDeque, sync::Arc};
 
 use serde::Serialize;
 
 use super::evaluation::{null_row, with_old_row};
 use crate::{
-    engine::{Pass, Place, Recorded, Side, Spot},
-    error::{Code, Error, Failure, Result, words::suggestion},
+    engine::{Pass, Place, Recorded, Scout, Side, Sighting, Spot},
+    error::{Code, Error, Result, words::suggestion},
     expr::{Binder, Expression, Scope, true_rows},
     flow::{Plan, SavedBreakpoint, Step, split_wire},
     tuple::Faults,
@@ -47,25 +47,24 @@ enum Site {
     Inputs(Vec<Option<usize>>),
 }
 
-/// A row that meets a breakpoint's condition, or on which the condition fails.
-pub struct Match {
-    pub spot: Spot,
-    pub failure: Option<Failure>,
-}
-
-pub struct Breakpoint {
-    pub id: u32,
-    pub saved: SavedBreakpoint,
+/// Finds the rows that meet a breakpoint's condition, or on which the condition fails.
+struct Matcher {
     node: usize,
     site: Site,
     condition: Option<Expression>,
     /// The condition holds with `currow` null, and so for every input row that gives no output.
     meets_nothing: bool,
+}
+
+pub struct Breakpoint {
+    pub id: u32,
+    pub saved: SavedBreakpoint,
+    pub matcher: Arc<dyn Scout>,
     /// Counting starts after this place, and this many matches lie between it and the cursor.
     pub anchor: Option<Place>,
     pub seen: u64,
     /// The matches in each recorded pass that has been looked at.
-    matches: VecDeque<(u64, Vec<Match>)>,
+    matches: VecDeque<(u64, Vec<Sighting>)>,
 }
 
 impl Breakpoint {
@@ -89,7 +88,8 @@ impl Breakpoint {
             meets_nothing = matches!(site, Site::Output(_))
                 && !true_rows(&bind(true)?.test(&null_row(schema), &mut Faults::default())).is_empty();
         }
-        Ok(Self { id, saved, node, site, condition, meets_nothing, anchor, seen: 0, matches: VecDeque::new() })
+        let matcher = Arc::new(Matcher { node, site, condition, meets_nothing });
+        Ok(Self { id, saved, matcher, anchor, seen: 0, matches: VecDeque::new() })
     }
 
     /// Zero while it is disabled.
@@ -106,9 +106,13 @@ impl Breakpoint {
     }
 
     /// The matches in a pass after one spot, up to and including another.
-    pub fn matches(&mut self, plan: &Plan, recorded: &Recorded, after: Option<Spot>, through: Spot) -> &[Match] {
+    pub fn matches(&mut self, plan: &Plan, recorded: &Recorded, after: Option<Spot>, through: Spot) -> &[Sighting] {
         let index = self.matches.iter().rposition(|(number, _)| *number == recorded.number).unwrap_or_else(|| {
-            let found = self.find_matches(plan, &recorded.pass);
+            let found = recorded
+                .pass
+                .sightings
+                .of(&self.matcher)
+                .map_or_else(|| self.matcher.search(plan, &recorded.pass), <[_]>::to_vec);
             self.matches.push_back((recorded.number, found));
             self.matches.len() - 1
         });
@@ -120,7 +124,9 @@ impl Breakpoint {
     pub fn forget_passes_before(&mut self, number: u64) {
         self.matches.retain(|(recorded, _)| *recorded >= number);
     }
+}
 
+impl Matcher {
     fn side_at(&self, plan: &Plan, step: &Step) -> Option<Side> {
         match &self.site {
             _ if step.node != self.node => None,
@@ -128,8 +134,10 @@ impl Breakpoint {
             Site::Inputs(inlets) => inlets.contains(&step.inlet).then_some(Side::Input),
         }
     }
+}
 
-    fn find_matches(&self, plan: &Plan, pass: &Pass) -> Vec<Match> {
+impl Scout for Matcher {
+    fn search(&self, plan: &Plan, pass: &Pass) -> Vec<Sighting> {
         let mut matches = Vec::new();
         for (index, step) in plan.stages[pass.stage].steps.iter().enumerate() {
             let Some(side) = self.side_at(plan, step) else { continue };
@@ -144,7 +152,7 @@ impl Breakpoint {
             };
             faults.settle();
             let has_failed = |row: &u32| faults.failures.binary_search_by_key(row, |(failed, _)| *failed).is_ok();
-            let found = |side, row, failure| Match { spot: pass.spot(index, side, row), failure };
+            let found = |side, row, failure| Sighting { spot: pass.spot(index, side, row), failure };
             matches.extend(rows.into_iter().filter(|row| !has_failed(row)).map(|row| found(side, row, None)));
             matches.extend(faults.failures.into_iter().map(|(row, failure)| found(side, row, Some(failure))));
             if let (Side::Output(port), true) =

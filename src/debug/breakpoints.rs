@@ -1,14 +1,10 @@
 //! All of a run's breakpoints, and their counts as the cursor moves.
 
-use std::collections::BTreeMap;
+use std::{collections::BTreeMap, sync::Arc};
 
-use super::{
-    BreakpointState, Which,
-    breakpoint::{Breakpoint, Match},
-    refusal,
-};
+use super::{BreakpointState, Which, breakpoint::Breakpoint, refusal};
 use crate::{
-    engine::{Place, Recorded, Spot},
+    engine::{Place, Recorded, Scout, Sighting, Spot},
     error::{Error, Result},
     flow::{Plan, SavedBreakpoint},
 };
@@ -78,11 +74,15 @@ impl Breakpoints {
         self.all.iter_mut().filter(|breakpoint| breakpoint.every() > 0)
     }
 
+    pub fn scouts(&mut self) -> Vec<Arc<dyn Scout>> {
+        self.enabled().map(|breakpoint| breakpoint.matcher.clone()).collect()
+    }
+
     /// The first spot after the cursor where one fires.
     pub fn next_firing(&mut self, plan: &Plan, recorded: &Recorded, cursor: Option<Spot>) -> Option<Spot> {
         let firing = |breakpoint: &mut Breakpoint| {
             let mut left = breakpoint.left();
-            let fires = |found: &&Match| {
+            let fires = |found: &&Sighting| {
                 left -= 1;
                 left == 0 || found.failure.is_some()
             };
@@ -149,7 +149,7 @@ impl Breakpoints {
         let firing = |breakpoint: &mut Breakpoint| {
             let (seen, every, later) =
                 (breakpoint.seen, breakpoint.every(), uncounted.entry(breakpoint.id).or_default());
-            let fires = |found: &&Match| {
+            let fires = |found: &&Sighting| {
                 let fires = found.failure.is_some() || is_due(seen.saturating_sub(*later), every);
                 *later += u64::from(found.failure.is_none());
                 fires && found.spot < from
@@ -192,7 +192,7 @@ fn is_due(seen: u64, every: u64) -> bool {
 /// How many matches count between two spots: those after the anchor whose condition did not fail.
 fn counted(breakpoint: &mut Breakpoint, plan: &Plan, recorded: &Recorded, after: Option<Spot>, through: Spot) -> u64 {
     let anchor = breakpoint.anchor;
-    let counts = |found: &&Match| found.failure.is_none() && Some(recorded.place(found.spot)) > anchor;
+    let counts = |found: &&Sighting| found.failure.is_none() && Some(recorded.place(found.spot)) > anchor;
     breakpoint.matches(plan, recorded, after, through).iter().filter(counts).count() as u64
 }
 

@@ -97,6 +97,7 @@ impl Cursor {
             Some(Place { pass, spot }) => (pass, Some(spot)),
         };
         if self.run.recorded(number).is_none() {
+            self.run.scouts.set(self.breakpoints.scouts());
             match self.run.fetch(PATIENCE)? {
                 Fetch::Pass => {
                     self.breakpoints.forget_passes_before(self.run.recording().next().map_or(0, |oldest| oldest.number))

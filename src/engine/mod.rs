@@ -17,6 +17,7 @@ mod recording;
 mod reveal;
 mod run;
 mod runner;
+mod scout;
 mod verdict;
 mod workers;
 
@@ -30,6 +31,7 @@ pub use place::{Place, Side, Spot};
 pub use recording::{Recorded, Recording};
 pub use reveal::{LiveTraps, TIMELINE_BINS};
 pub use run::{Fetch, Run};
+pub use scout::{Scout, Scouts, Sighting, Sightings};
 pub use workers::STACK_BYTES;
 
 use crate::node::Size;

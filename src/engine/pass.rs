@@ -1,6 +1,6 @@
 use std::{cmp::Ordering, ops::Range};
 
-use super::{Side, Spot};
+use super::{Side, Sightings, Spot};
 use crate::{
     error::{Failure, Warning},
     flow::{Plan, Step},
@@ -22,6 +22,7 @@ pub struct Pass {
     pub mishaps: Vec<Mishap>,
     /// In order of place. Each has its input row's `Failure` spot.
     pub warnings: Vec<(Spot, Warning)>,
+    pub sightings: Sightings,
 }
 
 pub struct Crossing {

@@ -4,7 +4,7 @@ use std::{
 };
 
 use super::{
-    Counts, Ending, Entry, Options, Outcome, Place, Recorded, Recording, Side, Spot,
+    Counts, Ending, Entry, Options, Outcome, Place, Recorded, Recording, Scouts, Side, Spot,
     commit::{Commit, Published},
     reveal::Reveal,
     runner::Runner,
@@ -32,6 +32,7 @@ pub enum Fetch {
 /// One run of a plan. It makes no progress unless asked, and takes no effect past the place it is told.
 pub struct Run {
     pub plan: Arc<Plan>,
+    pub scouts: Scouts,
     options: Options,
     reveal: Reveal,
     attempt: Option<Attempt>,
@@ -56,7 +57,7 @@ struct Attempt {
 
 impl Run {
     pub fn new(plan: Arc<Plan>, options: Options) -> Self {
-        Self { reveal: Reveal::new(&plan, &options), plan, options, attempt: None }
+        Self { reveal: Reveal::new(&plan, &options), plan, scouts: Scouts::default(), options, attempt: None }
     }
 
     pub fn start(&mut self) -> Result<()> {
@@ -162,7 +163,8 @@ impl Run {
         let workers = match &mut attempt.workers {
             Some(workers) => workers,
             None => {
-                let workers = attempt.start_workers(plan, &self.options, self.reveal.appending.bookmark())?;
+                let workers =
+                    attempt.start_workers(plan, &self.options, &self.scouts, self.reveal.appending.bookmark())?;
                 attempt.workers.insert(workers)
             }
         };
@@ -323,7 +325,13 @@ impl Run {
 }
 
 impl Attempt {
-    fn start_workers(&mut self, plan: &Arc<Plan>, options: &Options, bookmark: Option<Bookmark>) -> Result<Workers> {
+    fn start_workers(
+        &mut self,
+        plan: &Arc<Plan>,
+        options: &Options,
+        scouts: &Scouts,
+        bookmark: Option<Bookmark>,
+    ) -> Result<Workers> {
         let steps = &plan.stages[self.stage].steps;
         let cancelled = Arc::new(AtomicBool::new(false));
         let emission = match &plan.root(self.stage).shape {
@@ -337,8 +345,14 @@ impl Attempt {
         };
         self.counts.nodes[steps[0].node].dropped += emission.dropped;
         let work = steps[1..].iter().map(|step| self.commit.work(step)).collect::<Result<_>>()?;
-        let runner =
-            Runner { plan: plan.clone(), stage: self.stage, work, journal: options.journal.clone(), cancelled };
+        let runner = Runner {
+            plan: plan.clone(),
+            stage: self.stage,
+            work,
+            journal: options.journal.clone(),
+            scouts: scouts.clone(),
+            cancelled,
+        };
         Workers::start(runner, emission.feed, options.threads.max(1), options.batch)
     }
 

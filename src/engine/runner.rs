@@ -8,7 +8,7 @@ use std::{
     time::Duration,
 };
 
-use super::{Crossing, Journal, Mishap, Pass, Side, Spot, diagnosis, guard};
+use super::{Crossing, Journal, Mishap, Pass, Scouts, Side, Spot, diagnosis, guard};
 use crate::{
     error::{Error, Result},
     flow::{Plan, Step},
@@ -62,6 +62,7 @@ pub struct Runner {
     /// One for each step after the first.
     pub work: Vec<Work>,
     pub journal: Journal,
+    pub scouts: Scouts,
     pub cancelled: Arc<AtomicBool>,
 }
 
@@ -100,9 +101,10 @@ impl Runner {
             })?;
             crossings.push(Crossing { input, output, merged });
         }
-        let mut pass =
-            Pass { stage: self.stage, number, provenance, crossings, mishaps: Vec::new(), warnings: Vec::new() };
+        let (mishaps, warnings, sightings) = Default::default();
+        let mut pass = Pass { stage: self.stage, number, provenance, crossings, mishaps, warnings, sightings };
         self.place_faults(&mut pass);
+        pass.sightings = self.scouts.search(&self.plan, &pass);
         Ok(pass)
     }
 

@@ -88,10 +88,30 @@ pub fn bytes(keys: &[Column], row: usize) -> &[u8] {
 /// Distinct keys, numbered in the order they were first seen.
 #[derive(Clone)]
 pub struct KeyTable {
-    /// A key's number beside half of its hash, so that growing and most misses never touch its bytes.
-    numbers: HashTable<(u32, u32)>,
+    numbers: HashTable<Slot>,
     bytes: Vec<u8>,
     ends: Vec<usize>,
+}
+
+/// Enough of a key that growing never touches its bytes, nor does finding a short one.
+#[derive(Clone)]
+struct Slot {
+    head: [u64; 2],
+    number: u32,
+    hash: u32,
+}
+
+const HEAD: usize = 16;
+
+/// Words that are equal for equal keys, and differ for any two different keys shorter than [`HEAD`].
+#[inline]
+fn head(key: &[u8]) -> [u64; 2] {
+    let length = (key.len().min(HEAD) as u64) << 56;
+    match (key.first_chunk(), key.last_chunk()) {
+        // With fewer than sixteen bytes the two words overlap, so the length displaces nothing.
+        (Some(first), Some(last)) => [u64::from_le_bytes(*first), u64::from_le_bytes(*last) >> 8 | length],
+        _ => [key.iter().fold(0, |word, &byte| word << 8 | u64::from(byte)), length],
+    }
 }
 
 impl Default for KeyTable {
@@ -115,7 +135,8 @@ impl KeyTable {
         let numbers = rows(keys).enumerate().map(|(row, (key, hash))| {
             self.find(key, hash).unwrap_or_else(|| {
                 let number = self.len() as u32;
-                self.numbers.insert_unique(spread(hash), (number, hash), |&(_, hash)| spread(hash));
+                self.numbers
+                    .insert_unique(spread(hash), Slot { head: head(key), number, hash }, |slot| spread(slot.hash));
                 self.bytes.extend_from_slice(key);
                 self.ends.push(self.bytes.len());
                 new_rows.push(row as u32);
@@ -131,9 +152,10 @@ impl KeyTable {
 
     #[inline]
     fn find(&self, key: &[u8], hash: u32) -> Option<u32> {
-        let is_key = |number: usize| &self.bytes[self.ends[number]..self.ends[number + 1]] == key;
-        let found = self.numbers.find(spread(hash), |&(number, stored)| stored == hash && is_key(number as usize));
-        found.map(|&(number, _)| number)
+        let head = head(key);
+        let is_key = |number: usize| key.len() < HEAD || &self.bytes[self.ends[number]..self.ends[number + 1]] == key;
+        let found = self.numbers.find(spread(hash), |slot| slot.head == head && is_key(slot.number as usize));
+        found.map(|slot| slot.number)
     }
 }
 

@@ -99,3 +99,10 @@ fn mistakes_are_refused_with_their_cause() {
         assert!(refusal.starts_with("refused") && refusal.contains(cause), "{refusal}");
     }
 }
+
+#[test]
+fn results_are_those_of_duckdb() {
+    for (text, expected) in include_str!("duckdb.tsv").lines().filter_map(|line| line.split_once('\t')) {
+        assert_eq!(value_of(&format!("CAST(({text}) AS text)")), expected, "{text}");
+    }
+}

@@ -119,7 +119,11 @@ fn round(args: Arguments) -> Result<Tree> {
         _ => args.call(&[Float, Int], Float, |call| {
             call.map(|(number, decimals): (f64, i64)| {
                 let unit = 10_f64.powi(decimals.saturating_abs().min(308) as i32);
-                let result = if decimals < 0 { (number / unit).round() * unit } else { (number * unit).round() / unit };
+                let scaled = number * unit;
+                // Scaling can round a number that lies just under a half up to it.
+                let is_false_half = scaled.fract().abs() == 0.5 && number.mul_add(unit, -scaled) * number < 0.0;
+                let whole = if is_false_half { scaled.trunc() } else { scaled.round() };
+                let result = if decimals < 0 { (number / unit).round() * unit } else { whole / unit };
                 if result.is_finite() { result } else { number }
             })
         }),
