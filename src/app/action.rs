@@ -16,6 +16,7 @@ pub enum Action {
     NewFlow,
     Open,
     OpenTrap,
+    OpenFolder,
     OpenTyped,
     Save,
     SaveAs,
@@ -29,6 +30,7 @@ pub enum Action {
     ZoomToFit,
     SwitchTheme,
     Run,
+    RunAfresh,
     Pause,
     Stop,
     Back,
@@ -43,6 +45,13 @@ pub enum Action {
     WhereTo,
     ToggleBreakpoint,
     PauseOnTrap,
+    DebugRecord,
+    ReplayAll,
+    ReplayListed,
+    ShowWhatIsLeft,
+    ExportTraps,
+    ExportRecovered,
+    FlowFromTraps,
     OpenLog,
     Shortcuts,
 }
@@ -59,21 +68,23 @@ impl Action {
         (
             "File",
             &[
-                &[Self::NewFlow, Self::Open, Self::OpenTrap, Self::OpenTyped],
+                &[Self::NewFlow, Self::Open, Self::OpenTrap, Self::OpenFolder, Self::OpenTyped],
                 &[Self::Save, Self::SaveAs],
+                &[Self::ExportTraps, Self::ExportRecovered, Self::FlowFromTraps],
                 &[Self::CloseTab, Self::Quit],
             ],
         ),
         ("Edit", &[&[Self::Undo, Self::Redo], &[Self::DeleteNode, Self::Tidy], &[Self::FlowSettings]]),
-        ("View", &[&[Self::ZoomToFit, Self::SwitchTheme]]),
+        ("View", &[&[Self::ZoomToFit, Self::SwitchTheme], &[Self::ShowWhatIsLeft]]),
         (
             "Run",
             &[
-                &[Self::Run, Self::Pause, Self::Stop],
+                &[Self::Run, Self::RunAfresh, Self::Pause, Self::Stop],
                 &[Self::Step, Self::Back, Self::NextRecord, Self::PreviousRecord, Self::RunBack],
                 &[Self::Retry, Self::SendToTrap, Self::Keep],
                 &[Self::WhereFrom, Self::WhereTo],
                 &[Self::ToggleBreakpoint, Self::PauseOnTrap],
+                &[Self::DebugRecord, Self::ReplayAll, Self::ReplayListed],
             ],
         ),
         ("Help", &[&[Self::Shortcuts, Self::OpenLog]]),
@@ -105,6 +116,9 @@ impl Action {
             Self::ZoomToFit => ("Zoom to fit", "Bring the whole flow into view", key(command, Key::Num1)),
             Self::SwitchTheme => ("Switch light and dark", "Change the colours", None),
             Self::Run => ("Run", "Go on to the next breakpoint, or to the end", key(plain, Key::F5)),
+            Self::RunAfresh => {
+                ("Run the whole flow", "Start again from the first record", key(command | shift, Key::F5))
+            }
             Self::Pause => ("Pause", "Pause at the current record", key(plain, Key::F6)),
             Self::Stop => ("Stop", "End the run, leaving earlier outputs as they were", key(shift, Key::F5)),
             Self::Back => ("Back", "Go back to the previous input or output", key(shift, Key::F10)),
@@ -123,6 +137,28 @@ impl Action {
             Self::WhereTo => ("Where to", "Find where it is written, dropped or trapped", None),
             Self::ToggleBreakpoint => ("Toggle breakpoint", "Stop at the selected node's output", key(plain, Key::F9)),
             Self::PauseOnTrap => ("Pause on trap", "Pause at each record that fails, before it is trapped", None),
+            Self::OpenFolder => ("Open folder…", "Open a folder of trap parts or of data files", None),
+            Self::DebugRecord => {
+                ("Debug this record", "Pause just before it fails. Nothing is written", key(command, Key::D))
+            }
+            Self::ReplayAll => {
+                ("Replay all", "Take every trapped record through the flow as it is now", key(command, Key::R))
+            }
+            Self::ReplayListed => {
+                ("Replay these", "Take the listed records through the flow as it is now", key(command | shift, Key::R))
+            }
+            Self::ShowWhatIsLeft => ("Show what still fails", "Switch between the trap and what its replay left", None),
+            Self::ExportTraps => {
+                ("Export…", "Write the listed trap records to Excel, CSV or JSON Lines", key(command, Key::E))
+            }
+            Self::ExportRecovered => (
+                "Export recovered rows…",
+                "Write the rows that sinks missed, and what still fails, into a folder",
+                None,
+            ),
+            Self::FlowFromTraps => {
+                ("Start a flow from these records", "Read the listed cause's records in a new flow", None)
+            }
             Self::OpenLog => ("Open log", "Open the details of the last run", None),
             Self::Shortcuts => ("Mouse and keys", "List what the mouse and the keys do", key(plain, Key::F1)),
         };
@@ -150,6 +186,10 @@ pub enum Intent {
     /// Shows the rows on `id` or `id.port`.
     Watch(String),
     Show(Dock),
+    /// A trap on disk, or with no path the latest run's failures.
+    ShowTrap(Option<PathBuf>),
+    /// Selects a node, and brings it into view.
+    Reveal(String),
     Move(Motion),
     Command(Command),
     /// Asks for a file.

@@ -11,7 +11,10 @@ use std::{
 pub enum Purpose {
     Open,
     OpenTrap,
+    OpenFolder,
     SaveFlow,
+    ExportTraps,
+    ExportRecovered,
     /// For a node's path setting.
     Setting {
         node: String,
@@ -25,6 +28,9 @@ impl Purpose {
         match self {
             Self::Open => "Open a flow, trap or data file",
             Self::OpenTrap => "Open a trap file",
+            Self::OpenFolder => "Open a folder",
+            Self::ExportTraps => "Export to .xlsx, .csv or .jsonl",
+            Self::ExportRecovered => "Choose a folder for the recovered rows",
             Self::SaveFlow => "Save the flow as",
             Self::Setting { is_output: false, .. } => "Choose the file to read",
             Self::Setting { is_output: true, .. } => "Choose the file to write",
@@ -32,7 +38,7 @@ impl Purpose {
     }
 
     pub fn is_saving(&self) -> bool {
-        matches!(self, Self::SaveFlow | Self::Setting { is_output: true, .. })
+        matches!(self, Self::SaveFlow | Self::ExportTraps | Self::Setting { is_output: true, .. })
     }
 }
 
@@ -54,6 +60,9 @@ pub fn native(purpose: &Purpose, suggestion: PathBuf) -> Picked {
     let picked = match (purpose.is_saving(), suggestion.parent(), suggestion.file_name()) {
         (true, Some(folder), Some(name)) => {
             dialog.set_directory(folder).set_file_name(name.to_string_lossy()).save_file()
+        }
+        _ if matches!(purpose, Purpose::OpenFolder | Purpose::ExportRecovered) => {
+            dialog.set_directory(&suggestion).pick_folder()
         }
         _ => dialog.set_directory(&suggestion).pick_file(),
     };

@@ -9,7 +9,7 @@ use super::{
     action::{Action, Intent},
     dialogs::{Picked, Purpose},
     examples::Example,
-    model::{Opened, Workspace, open},
+    model::{Opened, Workspace, open, open_trap},
     view::Prompt,
 };
 use crate::{
@@ -21,9 +21,11 @@ use crate::{
 
 /// The result of a job, and the tab that it is for.
 pub enum Done {
-    Opened(Opened, Overrides),
+    Opened(Box<Opened>),
     Picked(u64, Purpose, PathBuf, Picked),
     Saved(u64, PathBuf, String),
+    /// Something was done that the window does not otherwise show.
+    Said(String),
     Nothing,
 }
 
@@ -40,21 +42,27 @@ impl App {
     }
 
     pub fn open(&mut self, path: PathBuf, overrides: Overrides) {
-        self.spawn(move || open(path).map(|opened| Done::Opened(opened, overrides)));
+        self.spawn(move || open(path, overrides).map(Box::new).map(Done::Opened));
     }
 
     pub(super) fn open_example(&mut self, example: &'static Example) {
         let home = self.services.examples_folder.clone();
-        self.spawn(move || {
-            example.install(&home).and_then(open).map(|opened| Done::Opened(opened, Overrides::default()))
-        });
+        self.spawn(move || open(example.install(&home)?, Overrides::default()).map(Box::new).map(Done::Opened));
     }
 
     pub(super) fn add_tab(&mut self, workspace: Workspace) {
         let is_same = |(_, open): &(u64, Workspace)| open.path().is_some() && open.path() == workspace.path();
         self.current = match self.tabs.iter().position(is_same) {
             // A flow may have edits, but a trap file is only worth seeing as it is now.
-            Some(index) if !workspace.is_trap_only => index,
+            Some(index) if !workspace.is_trap_only => {
+                if let Some(trap) = workspace.traps.trap {
+                    let open = &mut self.tabs[index].1;
+                    open.editor.overrides = workspace.editor.overrides;
+                    open.editor.check_again();
+                    open.apply(Intent::ShowTrap(Some(trap.path)), &self.services);
+                }
+                index
+            }
             found => {
                 found.into_iter().for_each(|index| drop(self.tabs.remove(index)));
                 self.tabs_opened += 1;
@@ -74,6 +82,7 @@ impl App {
                 let written = document.find(node).and_then(|node| node.settings.get(key)?.as_str()).unwrap_or("result");
                 written.rsplit('/').next().unwrap_or(written).to_owned()
             }
+            (Purpose::ExportTraps, _) => "failures.xlsx".into(),
             _ => String::new(),
         };
         self.spawn(move || {
@@ -85,8 +94,10 @@ impl App {
 
     pub(super) fn use_picked(&mut self, purpose: Purpose, path: PathBuf) {
         match purpose {
-            Purpose::Open => self.open(path, Overrides::default()),
-            Purpose::OpenTrap => self.add_tab(Workspace::of_trap(path, &self.services)),
+            Purpose::Open | Purpose::OpenFolder => self.open(path, Overrides::default()),
+            Purpose::OpenTrap => self.spawn(|| open_trap(path, Overrides::default()).map(Box::new).map(Done::Opened)),
+            Purpose::ExportTraps => self.export_traps(path),
+            Purpose::ExportRecovered => self.export_recovered(path),
             Purpose::SaveFlow if path.extension().is_none() => self.save_as(with_suffix(&path, ".flow.json"), true),
             Purpose::SaveFlow => self.save_as(path, false),
             Purpose::Setting { node, key, .. } => self.intents.edit(move |document| {
@@ -151,14 +162,12 @@ impl App {
     fn take_in(&mut self, done: Done) {
         let tab_index = |id: u64| self.tabs.iter().position(|(tab, _)| *tab == id);
         match done {
-            Done::Opened(Opened::Flow(document, remarks), overrides) => {
-                self.add_tab(Workspace::of_flow(*document, overrides, &self.services).with_remarks(remarks))
-            }
-            Done::Opened(Opened::Trap(path), _) => self.add_tab(Workspace::of_trap(path, &self.services)),
+            Done::Opened(opened) => self.add_tab(Workspace::of(*opened, &self.services)),
+            Done::Said(news) => self.news = Some(news),
             Done::Picked(tab, purpose, suggestion, picked) => {
                 match (tab_index(tab), &purpose) {
                     (Some(index), _) => self.current = index,
-                    (None, Purpose::Open | Purpose::OpenTrap) => {}
+                    (None, Purpose::Open | Purpose::OpenTrap | Purpose::OpenFolder) => {}
                     (None, _) => return,
                 }
                 match picked {

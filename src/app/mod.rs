@@ -3,6 +3,7 @@
 mod action;
 mod dialogs;
 mod examples;
+mod exports;
 mod files;
 mod look;
 mod model;
@@ -63,6 +64,8 @@ pub struct App {
     closing: Option<Closing>,
     /// The last thing that could not be done, where it belongs to no tab.
     trouble: Option<String>,
+    /// The last thing that was done out of sight.
+    news: Option<String>,
     title: String,
 }
 
@@ -80,6 +83,7 @@ impl App {
             prompt: None,
             closing: None,
             trouble: None,
+            news: None,
             title,
         }
     }
@@ -96,8 +100,8 @@ impl App {
     }
 
     fn can(&self, action: Action) -> bool {
-        use Action::{NewFlow, Open, OpenTrap, OpenTyped, Quit, Shortcuts, SwitchTheme};
-        matches!(action, NewFlow | Open | OpenTrap | OpenTyped | Quit | SwitchTheme | Shortcuts)
+        use Action::{NewFlow, Open, OpenFolder, OpenTrap, OpenTyped, Quit, Shortcuts, SwitchTheme};
+        matches!(action, NewFlow | Open | OpenFolder | OpenTrap | OpenTyped | Quit | SwitchTheme | Shortcuts)
             || self.workspace().is_some_and(|workspace| workspace.can(action))
     }
 
@@ -125,7 +129,7 @@ impl App {
     }
 
     fn carry_out(&mut self, intent: Intent, ctx: &Context) {
-        self.trouble = None;
+        (self.trouble, self.news) = (None, None);
         match intent {
             Intent::Do(action) if !self.can(action) => {}
             Intent::Do(Action::NewFlow) => {
@@ -133,6 +137,10 @@ impl App {
             }
             Intent::Do(Action::Open) => self.pick(Purpose::Open),
             Intent::Do(Action::OpenTrap) => self.pick(Purpose::OpenTrap),
+            Intent::Do(Action::OpenFolder) => self.pick(Purpose::OpenFolder),
+            Intent::Do(Action::ExportTraps) => self.pick(Purpose::ExportTraps),
+            Intent::Do(Action::ExportRecovered) => self.pick(Purpose::ExportRecovered),
+            Intent::Do(Action::FlowFromTraps) => self.start_flow_from_trap(),
             Intent::Do(Action::OpenTyped) => self.prompt = Some(Prompt::path(Purpose::Open, "".as_ref())),
             Intent::Do(Action::Save) => self.save(),
             Intent::Do(Action::SaveAs) => self.pick(Purpose::SaveFlow),

@@ -7,7 +7,8 @@ use crate::{
     engine::Options,
     error::{Code, Error},
     flow::Overrides,
-    node::Size,
+    node::{Size, settings::Mark},
+    trap::Corrections,
 };
 
 /// Build a data flow, run it, step through it both ways, and read its traps.
@@ -16,7 +17,7 @@ use crate::{
 pub struct Arguments {
     #[command(subcommand)]
     pub verb: Option<Verb>,
-    /// A flow, a data file or a trap file to open in the window
+    /// A flow, a data file, or a trap file or folder to open in the window
     pub path: Option<PathBuf>,
     #[command(flatten)]
     pub overrides: OverrideArgs,
@@ -30,6 +31,10 @@ pub enum Verb {
     Check(FlowArgs),
     /// Run a flow under the debugger, with commands on standard input
     Debug(DebugArgs),
+    /// Read a trap file or folder, Trapline's or Cascading's
+    Traps(TrapsArgs),
+    /// Take a flow's trapped records through the flow as it is now, changing no output or trap
+    Replay(ReplayArgs),
     /// Print a flow that reads a data file and writes JSON Lines to standard output
     Suggest(SuggestArgs),
 }
@@ -89,6 +94,57 @@ pub struct DebugArgs {
 }
 
 #[derive(Args)]
+pub struct TrapsArgs {
+    /// A trap file, a folder of part files, or - for standard input
+    pub path: PathBuf,
+    /// Print one JSON object on each line
+    #[arg(long)]
+    pub json: bool,
+    /// List the causes, largest first, rather than the records
+    #[arg(long)]
+    pub groups: bool,
+    /// Only the records of the Nth cause that --groups lists
+    #[arg(long, value_name = "N")]
+    pub group: Option<usize>,
+    /// Only records with a diagnostic or an argument that matches this regex
+    #[arg(long, value_name = "RE")]
+    pub grep: Option<String>,
+    /// Write the records to an .xlsx, .csv, .tsv or .jsonl file
+    #[arg(long, value_name = "FILE")]
+    pub export: Option<PathBuf>,
+    /// Say how a cascading.trap.* property was set, where that is not detected rightly
+    #[arg(short = 'D', value_name = "KEY=VALUE", value_parser = pair)]
+    properties: Vec<(String, String)>,
+    /// What goes between cells
+    #[arg(long, value_name = "C", value_parser = Mark::parse)]
+    delimiter: Option<Mark>,
+    /// What wraps a cell that holds the delimiter, or "" for nothing
+    #[arg(long, value_name = "C")]
+    quote: Option<String>,
+    /// Each file starts with a header
+    #[arg(long, conflicts_with = "no_header")]
+    header: bool,
+    /// No file starts with a header
+    #[arg(long)]
+    no_header: bool,
+}
+
+#[derive(Args)]
+pub struct ReplayArgs {
+    #[command(flatten)]
+    pub run: RunArgs,
+    /// The trap file or folder [default: the flow's own]
+    #[arg(long, value_name = "PATH")]
+    pub traps: Option<PathBuf>,
+    /// Only the records of the Nth cause that `traps --groups` lists
+    #[arg(long, value_name = "N")]
+    pub group: Option<usize>,
+    /// Write each sink's recovered rows, and what still fails, into this folder
+    #[arg(long, value_name = "DIR")]
+    pub out: Option<PathBuf>,
+}
+
+#[derive(Args)]
 pub struct SuggestArgs {
     /// A file, a folder or a glob
     pub data: PathBuf,
@@ -134,6 +190,21 @@ impl OverrideArgs {
         let (parameters, properties) =
             (self.parameters.iter().cloned().collect(), self.properties.iter().cloned().collect());
         Overrides { parameters, properties, ..Overrides::default() }
+    }
+}
+
+impl TrapsArgs {
+    pub fn corrections(&self) -> Result<Corrections, Error> {
+        let quote =
+            |text: &String| if text.is_empty() { Ok(None) } else { Mark::parse(text).map(|quote| Some(quote.byte())) };
+        let quote = self.quote.as_ref().map(quote).transpose();
+        let mut corrections = Corrections {
+            delimiter: self.delimiter.map(Mark::byte),
+            quote: quote.map_err(|why| Error::frontend(Code::Usage, format!("for --quote, {why}")))?,
+            header: (self.header || self.no_header).then_some(self.header),
+            ..Corrections::default()
+        };
+        self.properties.iter().try_for_each(|(key, value)| corrections.set(key, value)).map(|()| corrections)
     }
 }
 

@@ -66,11 +66,7 @@ pub fn conclude(outcome: &Outcome, mut errors: Vec<Error>, report: Option<&Path>
     if errors.is_empty() {
         errors.extend(outcome.error().cloned());
     }
-    let written = report.map(|path| match format!("{:#}", outcome.report()) {
-        text if path == Path::new(STANDARD_STREAM) => write_line(&text),
-        text => write_whole(path, (text + "\n").as_bytes()),
-    });
-    errors.extend(written.and_then(Result::err));
+    errors.extend(report.and_then(|path| write_report(path, &outcome.report()).err()));
     let exit = with_errors(&errors);
     let mut news = summary(outcome);
     match &outcome.log {
@@ -83,6 +79,13 @@ pub fn conclude(outcome: &Outcome, mut errors: Vec<Error>, report: Option<&Path>
         say(&news.join("; "));
     }
     exit
+}
+
+pub fn write_report(path: &Path, report: &serde_json::Value) -> Result<()> {
+    match format!("{report:#}") {
+        text if path == Path::new(STANDARD_STREAM) => write_line(&text),
+        text => write_whole(path, (text + "\n").as_bytes()),
+    }
 }
 
 fn summary(outcome: &Outcome) -> Vec<String> {
@@ -110,6 +113,6 @@ fn listed(paths: &[PathBuf]) -> String {
 }
 
 /// A path from the working folder, where it lies in it.
-fn shown(path: &Path) -> String {
+pub fn shown(path: &Path) -> String {
     printable(&path.strip_prefix(identity(Path::new(""))).unwrap_or(path).to_string_lossy()).into_owned()
 }

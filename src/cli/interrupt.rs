@@ -9,7 +9,10 @@ use signal_hook::{
 };
 
 /// Notices Ctrl-C and SIGTERM, so that a run can clean up before the process ends.
-pub struct Interrupt(Arc<AtomicUsize>);
+pub struct Interrupt {
+    signal: Arc<AtomicUsize>,
+    seen: Arc<AtomicBool>,
+}
 
 impl Interrupt {
     pub fn listen() -> Self {
@@ -20,10 +23,15 @@ impl Interrupt {
                 .and_then(|_| flag::register(number, seen.clone()))
                 .and_then(|_| flag::register_usize(number, signal.clone(), number as usize));
         }
-        Self(signal)
+        Self { signal, seen }
+    }
+
+    /// Set once there has been a signal.
+    pub fn flag(&self) -> Arc<AtomicBool> {
+        self.seen.clone()
     }
 
     pub fn signal(&self) -> Option<u8> {
-        u8::try_from(self.0.load(Ordering::Relaxed)).ok().filter(|&signal| signal != 0)
+        u8::try_from(self.signal.load(Ordering::Relaxed)).ok().filter(|&signal| signal != 0)
     }
 }

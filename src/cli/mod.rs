@@ -5,8 +5,10 @@ mod check;
 mod debug;
 mod finish;
 mod interrupt;
+mod replay;
 mod run;
 mod suggest;
+mod traps;
 
 use std::{ffi::OsString, path::PathBuf};
 
@@ -36,6 +38,8 @@ pub fn main(
         Some(Verb::Run(run)) => run::run(&run, &registry),
         Some(Verb::Check(flow)) => check::check(&flow, &registry),
         Some(Verb::Debug(debug)) => debug::debug(&debug, &registry),
+        Some(Verb::Traps(trap)) => finish::plainly(traps::traps(&trap)),
+        Some(Verb::Replay(replay)) => replay::replay(&replay, registry),
         Some(Verb::Suggest(data)) => suggest::suggest(&data),
         None => finish::plainly(open_window(Launch {
             path: arguments.path,

@@ -60,14 +60,14 @@ pub fn drive(
 }
 
 /// With a broken flow there is no knowing what it reads, so only an earlier report is written over.
-fn may_replace_blindly(report: &Path) -> bool {
+pub fn may_replace_blindly(report: &Path) -> bool {
     let is_small = |file: std::fs::Metadata| file.len() < 1 << 20;
     let is_report =
         |text: String| text.trim().is_empty() || (text.contains("\"warnings\"") && text.contains("\"error\""));
     !report.is_file() || (report.metadata().is_ok_and(is_small) && std::fs::read_to_string(report).is_ok_and(is_report))
 }
 
-fn refuse(errors: Vec<Error>, options: &Options, report: Option<&Path>) -> Exit {
+pub fn refuse(errors: Vec<Error>, options: &Options, report: Option<&Path>) -> Exit {
     let mut log = Log::new(options.log_folder.clone(), options.verbose);
     errors.iter().for_each(|error| log.error(error));
     let first = errors.first().cloned().unwrap_or_else(|| Error::internal("a flow was refused for no reason"));

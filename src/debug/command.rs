@@ -38,6 +38,15 @@ pub enum Which {
     Id(u32),
 }
 
+/// A trapped record, by where it entered the flow and where it failed.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Sought {
+    pub source: String,
+    pub file: Option<String>,
+    pub line: u64,
+    pub node: String,
+}
+
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Motion {
     Run,
@@ -48,6 +57,8 @@ pub enum Motion {
     BackRun,
     /// To the record at about this many bytes into the input.
     Seek(u64),
+    /// To just before that record fails.
+    Trapped(Sought),
     Goto {
         source: Option<String>,
         record: u64,

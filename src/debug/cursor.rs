@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use super::{
-    Reason,
+    Reason, Sought,
     breakpoints::{Breakpoints, Hits},
     places,
 };
@@ -35,6 +35,8 @@ pub enum Goal {
     /// The record at about this many input bytes.
     Bytes(u64),
     Place(Place),
+    /// Just before the cursor's sought record fails.
+    Sought,
     /// The end of this pass, noting on the way the last place where a run would stop.
     LastStopThrough(u64),
     /// Back to the place so noted.
@@ -62,6 +64,7 @@ pub struct Cursor {
     /// Stop at trapped failures too.
     pub catch: bool,
     pub last_stop: Option<Place>,
+    pub sought: Option<Sought>,
 }
 
 impl Cursor {
@@ -135,6 +138,7 @@ impl Cursor {
                 entry_of(recorded.record_at(bytes)).filter(|entry| bytes < recorded.progress.end && Some(*entry) > from)
             }
             Goal::Place(place) | Goal::Stop(place) => (number == place.pass).then_some(place.spot),
+            Goal::Sought => self.sought.as_ref().and_then(|sought| places::before_failure(plan, pass, sought)),
             Goal::LastStop => None,
         };
         let stops_run = |mishap: &&Mishap| mishap.trap.is_none() || (self.catch && is_attentive);

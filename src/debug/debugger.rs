@@ -51,6 +51,7 @@ impl Debugger {
             breakpoints: Default::default(),
             catch: false,
             last_stop: None,
+            sought: None,
         };
         let mut debugger =
             Self { cursor, state: State::Running, goal: Goal::End, is_pausing: false, watches: Vec::new() };
@@ -234,6 +235,10 @@ impl Debugger {
             Motion::Back => self.cursor.step_back(),
             Motion::BackRun => self.cursor.run_back(),
             Motion::Seek(bytes) => self.cursor.seek(bytes),
+            Motion::Trapped(sought) => {
+                self.cursor.sought = Some(sought);
+                Ok(Some(Goal::Sought))
+            }
             Motion::BackRecord => {
                 let earlier = (0..stage).rev().map(|stage| (stage, self.cursor.run.records(stage)));
                 let previous =

@@ -18,7 +18,7 @@ mod sample;
 mod state;
 
 pub use breakpoint::{BreakpointState, check_breakpoint};
-pub use command::{Command, Motion, Which, count};
+pub use command::{Command, Motion, Sought, Which, count};
 pub use debugger::{Debugger, State};
 pub use lineage::{Finding, Inquiry, Lineage, Question, Subject};
 pub use pause::{Change, Fate, FieldView, Pause, Position, Reason, Watch};

@@ -1,5 +1,6 @@
 //! The places that stepping visits within a pass.
 
+use super::Sought;
 use crate::{
     engine::{Pass, Side, Spot},
     flow::Plan,
@@ -37,4 +38,19 @@ pub fn before(plan: &Plan, pass: &Pass, spot: Spot) -> Option<Spot> {
 pub fn entry(plan: &Plan, pass: &Pass, transaction: u32) -> Option<Spot> {
     let failure = Spot { transaction, step: 0, side: Side::Failure, row: transaction };
     (transaction < pass.transactions()).then(|| of_transaction(plan, pass, transaction).next().unwrap_or(failure))
+}
+
+/// The input that a record is about to fail on, if it is in this pass. Where it fails no more, the input that it failed on.
+pub fn before_failure(plan: &Plan, pass: &Pass, sought: &Sought) -> Option<Spot> {
+    let is_from_file = |wanted: &String| pass.provenance.file.as_ref().is_some_and(|file| file.full_path() == *wanted);
+    if plan.root(pass.stage).id != sought.source || !sought.file.as_ref().is_none_or(is_from_file) {
+        return None;
+    }
+    let transaction = (0..pass.transactions()).find(|&record| pass.provenance.line(record) == sought.line)?;
+    let is_there = |spot: &Spot| plan.nodes[plan.stages[pass.stage].steps[spot.step as usize].node].id == sought.node;
+    let failures = || pass.mishaps.iter().map(|mishap| mishap.spot).filter(|spot| spot.transaction == transaction);
+    let failure =
+        failures().find(is_there).or_else(|| failures().next()).map(|spot| Spot { side: Side::Input, ..spot });
+    let visited = |wanted: &dyn Fn(&Spot) -> bool| of_transaction(plan, pass, transaction).find(|spot| wanted(spot));
+    visited(&|spot| Some(*spot) == failure).or_else(|| visited(&is_there)).or_else(|| entry(plan, pass, transaction))
 }

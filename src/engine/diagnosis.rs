@@ -6,6 +6,7 @@ use super::{Pass, Spot};
 use crate::{
     error::{Cause, Failure, message_pattern},
     flow::{Plan, PlanNode},
+    node::Shape,
     trap::{Failed, Note, stack::OUR_PACKAGE},
 };
 
@@ -27,24 +28,13 @@ pub fn write_up(plan: &Plan, pass: &Pass, spot: Spot, failure: &Failure) -> Fail
     };
     let mut note = Note {
         node: node.id.clone(),
-        source: plan.root(pass.stage).id.clone(),
-        file: pass.provenance.file.as_ref().map(|file| file.path.to_string_lossy().into_owned()),
-        line: pass.provenance.line(spot.transaction),
-        offset: pass.provenance.offset(spot.transaction),
         fields,
         field: failure.field.clone(),
         span: failure.span.as_ref().map(|span| [span.start, span.end]),
-        ..Note::default()
+        ..Note::at(&plan.root(pass.stage).id, &pass.provenance, spot.transaction)
     };
-    match (kept, raw) {
-        (Some(_), _) => {}
-        (None, Some(raw)) => note.set_raw(raw),
-        (None, None) => {
-            let schema = &plan.root(pass.stage).ports[0].schema;
-            let values = pass.crossings[0].input.row(schema, spot.transaction as usize);
-            note.tuple =
-                Some(schema.names().map(str::to_owned).zip(values.iter().map(|value| value.to_text())).collect());
-        }
+    if kept.is_none() {
+        keep_for_replay(plan, pass, spot, &mut note);
     }
     // A message can quote any of the node's arguments, so it is masked unless the trap keeps them all.
     let is_kept = |index: &usize| kept.is_some_and(|names| names.iter().any(|name| schema.find(name) == Ok(*index)));
@@ -83,4 +73,20 @@ fn stack_trace(
         let _ = write!(stack, "\nCaused by: {OUR_PACKAGE}{class}: {message}");
     }
     stack
+}
+
+/// An ordered node's output depends on the records before, so a replay has to start below the last of them.
+fn keep_for_replay(plan: &Plan, pass: &Pass, spot: Spot, note: &mut Note) {
+    let (steps, root) = (&plan.stages[pass.stage].steps, plan.root(pass.stage));
+    note.keep_record(&pass.provenance, &pass.crossings[0].input, &root.ports[0].schema, spot.transaction);
+    let is_ordered = |step: usize| matches!(plan.nodes[steps[step].node].shape, Shape::Ordered(_));
+    if !(0..spot.step as usize).any(is_ordered) {
+        return;
+    }
+    let trail = pass.trail_rows(plan, spot.step as usize, spot.row);
+    if let Some(pair) = trail.windows(2).find(|pair| is_ordered(pair[1].0)) {
+        let (below, row) = pair[0];
+        note.after = steps[below].inlet.map(|inlet| plan.wire_name(plan.nodes[steps[below].node].inputs[inlet]));
+        note.keep_tuple(&pass.crossings[below].input, plan.input_schema(steps[below].node, steps[below].inlet), row);
+    }
 }

@@ -32,8 +32,12 @@ pub struct Outcome {
 impl Outcome {
     /// For a run that failed before it had anything to count.
     pub fn failed(error: Error) -> Self {
+        Self::empty(Ending::Failed(error))
+    }
+
+    pub fn empty(ending: Ending) -> Self {
         let (nodes, warnings, outputs, traps, changes) = Default::default();
-        Self { ending: Ending::Failed(error), nodes, warnings, outputs, traps, changes, awaits_keep: false, log: None }
+        Self { ending, nodes, warnings, outputs, traps, changes, awaits_keep: false, log: None }
     }
 
     pub fn error(&self) -> Option<&Error> {

@@ -100,13 +100,18 @@ impl Pass {
 
     /// The steps that an input row has come through, nearest first, starting with its own.
     pub fn trail(&self, plan: &Plan, step: usize, row: u32) -> Vec<usize> {
+        self.trail_rows(plan, step, row).into_iter().map(|(step, _)| step).collect()
+    }
+
+    /// The same, each with the input row that it had.
+    pub fn trail_rows(&self, plan: &Plan, step: usize, row: u32) -> Vec<(usize, u32)> {
         let steps = &plan.stages[self.stage].steps;
         let upstream = |&(step, row): &(usize, u32)| {
             let (feeder, row) = self.crossings[step].feeder_of(&steps[step], row)?;
             let port = plan.nodes[steps[step].node].inputs[steps[step].inlet?].port;
             Some((feeder, self.crossings[feeder].output.ports[port].parent(row)))
         };
-        std::iter::successors(Some((step, row)), upstream).map(|(step, _)| step).collect()
+        std::iter::successors(Some((step, row)), upstream).collect()
     }
 
     /// `access.log:17`, or `row 17 of totals` for a row that came from no file.

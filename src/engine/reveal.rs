@@ -1,12 +1,8 @@
 //! What cannot be taken back: the log, and writes to pipes. Each happens once, when the cursor first passes it.
 
-use std::{
-    fs::File,
-    io::{self, Write},
-};
+use std::io;
 
 use indexmap::IndexMap;
-use tempfile::TempDir;
 
 use super::{Counts, Mishap, Options, Place, Recorded, Side, Spot, appending::Appending};
 use crate::{
@@ -15,37 +11,11 @@ use crate::{
         words::{counted, grouped},
     },
     flow::Plan,
-    format::{COMPANION_SUFFIX, with_suffix},
-    trap::{TrapEncoder, TrapProps},
+    trap::TrapEncoder,
 };
 
 pub const TIMELINE_BINS: usize = 240;
 const LOGGED_PER_CAUSE: u64 = 100;
-
-/// A private trap that a window can browse while the run goes on. It is deleted when the last user lets go.
-pub struct LiveTraps(TempDir);
-
-impl LiveTraps {
-    pub fn new() -> Result<Self> {
-        let mut builder = tempfile::Builder::new();
-        #[cfg(unix)]
-        builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o700));
-        builder.prefix("trapline-").tempdir().map(Self).map_err(|error| Error::writing(&std::env::temp_dir(), &error))
-    }
-
-    pub fn path(&self) -> std::path::PathBuf {
-        self.0.path().join("live.trap")
-    }
-
-    fn open(&self, plan: &Plan) -> io::Result<TrapEncoder> {
-        let files: [Box<dyn Write + Send>; 2] = [
-            Box::new(File::create(self.path())?),
-            Box::new(File::create(with_suffix(&self.path(), COMPANION_SUFFIX))?),
-        ];
-        let mut encoder = TrapEncoder::new(TrapProps::default().record_all_diagnostics(), Some(&plan.run), files)?;
-        encoder.flush().map(|()| encoder)
-    }
-}
 
 pub struct Reveal {
     pub log: Log,
@@ -82,7 +52,7 @@ impl Reveal {
     pub fn start_views(&mut self, plan: &Plan, options: &Options) -> Result<()> {
         (self.timeline, self.furthest_viewed, self.live_traps) = (vec![0; TIMELINE_BINS], None, None);
         if let Some(live) = &options.live_traps {
-            self.live_traps = Some(live.open(plan).map_err(|error| Error::writing(&live.path(), &error))?);
+            self.live_traps = Some(live.open(&plan.run)?);
         }
         Ok(())
     }

@@ -35,7 +35,7 @@ codes! {
     Bug = 1, "Something unexpected happened inside Trapline";
     Usage = 2, "The command line is wrong";
     FlowSyntax = 3, "The flow file is not JSON, or not shaped like a flow";
-    FlowVersion = 4, "The flow file was written by a newer Trapline";
+    FlowVersion = 4, "The flow or trap was written by a newer Trapline";
     Setting = 5, "A key or setting is unknown, missing or of the wrong form";
     UnknownKind = 6, "A node's kind does not exist";
     Wiring = 7, "A wire is missing, names no node or port, or forms a loop";
@@ -50,6 +50,7 @@ codes! {
     Script = 16, "A script does not compile";
     Follow = 17, "The flow cannot follow a growing file";
     Changes = 18, "A node cannot take the updates and deletes that its input has";
+    Replay = 19, "A trap's records cannot be replayed";
     RecordFailed = 20, "A record failed and no trap covers its node";
     TooManyTrapped = 21, "More records were trapped than the trap's limit allows";
     EmptyResult = 22, "No record got through, so an earlier output was not replaced";

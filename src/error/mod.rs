@@ -14,7 +14,7 @@ pub use code::{Code, Source};
 pub use failure::{Cause, Failure};
 pub use log::Log;
 pub use panic::{Panic, catch};
-pub use pattern::message_pattern;
+pub use pattern::{message_pattern, push_pattern};
 use serde::Serialize;
 pub use warning::{Warning, WarningKind};
 

@@ -6,6 +6,11 @@ use super::words::MONTHS;
 /// Names in backticks come from the flow rather than the record, so they stay.
 pub fn message_pattern(message: &str) -> String {
     let mut pattern = String::with_capacity(message.len());
+    push_pattern(message, &mut pattern);
+    pattern
+}
+
+pub fn push_pattern(message: &str, pattern: &mut String) {
     let mut rest = message;
     while let Some(first) = rest.chars().next() {
         let after_word = pattern.ends_with(char::is_alphanumeric);
@@ -27,7 +32,6 @@ pub fn message_pattern(message: &str) -> String {
         pattern.push_str(mask.unwrap_or(&rest[..len]));
         rest = &rest[len..];
     }
-    pattern
 }
 
 /// The length of the quotation that `text` starts with, if it is closed.

@@ -35,6 +35,22 @@ impl Plan {
         self.check_not_written(path, &self.written()).and_then(|()| self.check_not_read(path, false))
     }
 
+    /// The flow's own file, and all that it reads and writes.
+    pub fn files(&self) -> Vec<PathBuf> {
+        let read = self
+            .nodes
+            .iter()
+            .flat_map(|node| &node.reads)
+            .flat_map(|listing| &listing.files)
+            .map(|file| file.path.clone());
+        self.written()
+            .into_iter()
+            .map(|(_, path, _)| path)
+            .chain(read)
+            .chain(self.run.flow_path.iter().map(Into::into))
+            .collect()
+    }
+
     /// Every path written, and whether it is a side file, which folders and globs skip.
     fn written(&self) -> Vec<(Writer, PathBuf, bool)> {
         let sinks = self

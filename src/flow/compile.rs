@@ -10,8 +10,8 @@ use super::{
 };
 use crate::{
     error::{Code, Error, Result, words::suggestion},
-    format::{InputFile, identity},
-    node::{Build, Built, Changes, Kind, Paths, Registry, settings},
+    format::{InputFile, Listing, identity},
+    node::{Build, Built, Changes, Kind, Paths, Registry, Shape, settings},
     trap::{RunInfo, TrapProps},
     tuple::Schema,
 };
@@ -20,7 +20,7 @@ const MAX_NODES: usize = 1000;
 const TOP_KEYS: [&str; 7] = ["version", "parameters", "properties", "trap", "nodes", "positions", "breakpoints"];
 
 /// What `-p` and `-D` give.
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default)]
 pub struct Overrides {
     pub parameters: IndexMap<String, String>,
     pub properties: IndexMap<String, String>,
@@ -28,6 +28,17 @@ pub struct Overrides {
     pub working_folder: PathBuf,
     /// Standard input is taken or absent, so a flow may not read it.
     pub forbids_standard_input: bool,
+    /// What some sources read in place of their own inputs, by id.
+    pub stand_ins: IndexMap<String, StandIn>,
+    /// The time that the run takes for now.
+    pub clock: Option<jiff::Timestamp>,
+}
+
+#[derive(Clone, Debug)]
+pub enum StandIn {
+    Files(Listing),
+    /// No records, of these fields.
+    Fields(Schema),
 }
 
 pub struct Compiled {
@@ -57,7 +68,7 @@ pub fn compile(document: &Document, overrides: &Overrides, registry: &Registry) 
         overrides: &overrides.parameters,
         working_folder: &overrides.working_folder,
     };
-    let clock = jiff::Timestamp::now();
+    let clock = overrides.clock.unwrap_or_else(jiff::Timestamp::now);
     let run = RunInfo {
         started: clock.strftime("%Y-%m-%dT%H:%M:%SZ").to_string(),
         flow_path: document.path.as_deref().map(|path| identity(path).to_string_lossy().into_owned()),
@@ -65,7 +76,7 @@ pub fn compile(document: &Document, overrides: &Overrides, registry: &Registry) 
         parameters: overrides.parameters.clone(),
         properties: overrides.properties.clone(),
         working_folder: identity(&overrides.working_folder).to_string_lossy().into_owned(),
-        inputs: Vec::new(),
+        ..RunInfo::default()
     };
     let (nodes, stages, traps, notices) = Default::default();
     let plan = Plan { nodes, stages, traps, run: Arc::new(run), now: clock.as_microsecond(), notices };
@@ -75,7 +86,7 @@ pub fn compile(document: &Document, overrides: &Overrides, registry: &Registry) 
         paths,
         properties,
         props: TrapProps::default(),
-        forbids_standard_input: overrides.forbids_standard_input,
+        overrides,
         trap_owners: Vec::new(),
         compiled,
     };
@@ -91,7 +102,7 @@ struct Compiler<'a> {
     paths: Paths<'a>,
     properties: IndexMap<String, String>,
     props: TrapProps,
-    forbids_standard_input: bool,
+    overrides: &'a Overrides,
     /// The node that declares each of the plan's traps; none for the flow's.
     trap_owners: Vec<Option<&'a NodeEntry>>,
     compiled: Compiled,
@@ -275,6 +286,17 @@ impl<'a> Compiler<'a> {
         let is_ours = |problem: &&Problem| problem.node.as_ref() == Some(&node.id);
         let reported: Vec<_> =
             self.compiled.problems.iter().filter(is_ours).map(|problem| problem.setting.clone()).collect();
+        let stand_in = match self.overrides.stand_ins.get(&node.id) {
+            Some(StandIn::Fields(schema)) => {
+                return Built {
+                    shape: Some(Shape::batches(Vec::new())),
+                    outputs: vec![schema.clone()],
+                    ..Built::default()
+                };
+            }
+            Some(StandIn::Files(listing)) => Some(listing.clone()),
+            None => None,
+        };
         let (paths, properties, now) = (&self.paths, &self.properties, self.compiled.plan.now);
         let mut build = Build {
             inputs,
@@ -282,7 +304,8 @@ impl<'a> Compiler<'a> {
             paths,
             properties,
             now,
-            forbids_standard_input: self.forbids_standard_input,
+            forbids_standard_input: self.overrides.forbids_standard_input,
+            stand_in,
             newest_file,
             built: Built::default(),
         };
@@ -313,6 +336,10 @@ impl<'a> Compiler<'a> {
             .flat_map(|node| node.reads.iter().flat_map(|listing| &listing.files).map(|file| (file, node.follows)));
         Arc::make_mut(&mut plan.run).inputs =
             files.map(|(file, follows)| file.fingerprint.clone().filter(|_| !follows)).collect();
+        let fields =
+            |node: &PlanNode| node.ports[0].schema.iter().map(|it| (it.name.clone(), it.ty.to_string())).collect();
+        Arc::make_mut(&mut plan.run).sources =
+            plan.nodes.iter().filter(|node| node.is_source()).map(|node| (node.id.clone(), fields(node))).collect();
         plan.stages = stages::schedule(&mut plan.nodes);
         for (node, error) in plan.follow_problems() {
             self.report(self.document.find(&self.compiled.plan.nodes[node].id), None, error);

@@ -119,6 +119,15 @@ impl Document {
         self
     }
 
+    /// Whether both would give the same rows, wherever their nodes are drawn.
+    pub fn has_logic_of(&self, other: &Self) -> bool {
+        let is_alike =
+            |(a, b): (&NodeEntry, &NodeEntry)| (&a.kind, &a.from, &a.settings) == (&b.kind, &b.from, &b.settings);
+        (self.nodes.len(), &self.parameters, &self.properties)
+            == (other.nodes.len(), &other.parameters, &other.properties)
+            && self.nodes.iter().zip(&other.nodes).all(is_alike)
+    }
+
     pub fn file_name(&self) -> String {
         self.path
             .as_deref()

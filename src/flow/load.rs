@@ -5,9 +5,10 @@ use std::{fs::File, io::Read, path::Path};
 use indexmap::IndexMap;
 use serde_json::{Map, Value};
 
-use super::{Declared, Document, NodeEntry, VERSION};
+use super::{Declared, Document, NodeEntry, Overrides, VERSION};
 use crate::{
     error::{Code, Error, Phase, Result},
+    trap::RunInfo,
     tuple::json,
 };
 
@@ -74,6 +75,16 @@ impl Document {
             unknown: top,
         })
     }
+}
+
+/// The flow that a trap's companion holds, with what it was run with.
+pub fn as_run(run: &RunInfo) -> Result<(Document, Overrides)> {
+    let document = Document { path: run.flow_path.as_ref().map(Into::into), ..Document::parse(&run.flow)? };
+    let (parameters, properties) = (run.parameters.clone(), run.properties.clone());
+    Ok((
+        document,
+        Overrides { parameters, properties, working_folder: run.working_folder.clone().into(), ..Overrides::default() },
+    ))
 }
 
 fn malformed(message: impl Into<String>) -> Error {

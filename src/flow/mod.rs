@@ -14,8 +14,9 @@ mod stages;
 mod trap_settings;
 mod wiring;
 
-pub use compile::{Compiled, Overrides, compile};
+pub use compile::{Compiled, Overrides, StandIn, compile};
 pub use document::{Declared, Document, NodeEntry, SavedBreakpoint, VERSION};
+pub use load::as_run;
 pub use plan::{Plan, PlanNode, Port, Stage, Step, TrapPlan, Wire};
 pub use problem::Problem;
 pub use trap_settings::Limit;

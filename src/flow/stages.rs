@@ -1,6 +1,6 @@
 //! Cutting a flow into stages, and putting them in order.
 
-use super::{PlanNode, Stage, Step, Wire};
+use super::{Plan, PlanNode, Stage, Step, Wire};
 use crate::node::{Shape, spool};
 
 /// The stages in the order that they run. Where a join's stream would have to wait for its own lookup, a spool is added.
@@ -16,6 +16,43 @@ pub fn schedule(nodes: &mut Vec<PlanNode>) -> Vec<Stage> {
         let mut joins = startable.filter_map(|index| awaited_join(nodes, &waiting, index));
         let Some(join) = joins.find(|&join| !nodes[nodes[join].inputs[0].node].is_spool) else { return ordered };
         spool_stream_of(nodes, join);
+    }
+}
+
+impl Plan {
+    /// Cuts the plan down to one last stage, in which `records` enter on a wire, and to the lookups that it needs.
+    pub fn enter_at(&mut self, wire: Wire, records: Shape) {
+        // A lookup may need the node as it is, so the records get a copy of it.
+        let (original, copy) = (self.nodes[wire.node].clone(), Wire { node: self.nodes.len(), port: 0 });
+        self.nodes.push(PlanNode {
+            shape: records,
+            ports: vec![original.ports[wire.port].clone()],
+            follows: false,
+            ..original
+        });
+        self.nodes
+            .iter_mut()
+            .flat_map(|node| &mut node.inputs)
+            .filter(|input| **input == wire)
+            .for_each(|input| *input = copy);
+        let mut kept = vec![reach(&self.nodes, copy.node)];
+        for stage in std::mem::take(&mut self.stages).into_iter().rev() {
+            let awaits = |later: &Step, step: &Step| {
+                later.node == step.node && (later.inlet.is_none() || (later.inlet, step.inlet) == (Some(0), Some(1)))
+            };
+            let is_awaited = |step: &Step| {
+                let is_held = self.nodes[step.node].absorbs(step.inlet);
+                is_held && kept.iter().flat_map(|later| &later.steps).any(|later| awaits(later, step))
+            };
+            if stage.steps.iter().any(is_awaited) {
+                kept.push(stage);
+            }
+        }
+        if kept.iter().flat_map(|stage| &stage.steps).all(|step| step.node != wire.node) {
+            let unused = &mut self.nodes[wire.node];
+            (unused.id, unused.reads, unused.is_spool) = (String::new(), None, true);
+        }
+        self.stages = kept.into_iter().rev().collect();
     }
 }
 

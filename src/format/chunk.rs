@@ -48,6 +48,8 @@ pub struct Chunker {
     offset: u64,
     line: u64,
     last_chunk: Option<Bookmark>,
+    /// What has been skipped, while that is the file's head.
+    head: Option<Vec<u8>>,
 }
 
 impl Chunker {
@@ -74,6 +76,7 @@ impl Chunker {
             offset: 0,
             line: 1,
             last_chunk: None,
+            head: None,
         }
     }
 
@@ -115,7 +118,16 @@ impl Chunker {
 
     /// Moves past bytes that [`Self::peek`] showed.
     pub fn skip(&mut self, len: usize) {
-        self.take(len, false);
+        let skipped = self.take(len, false);
+        self.head.iter_mut().for_each(|head| head.extend_from_slice(&skipped.bytes));
+    }
+
+    /// Notes what `read` skips as the file's head, without which its records could not be read again.
+    pub fn read_head<T>(&mut self, read: impl FnOnce(&mut Self) -> T) -> T {
+        self.head = Some(Vec::new());
+        let (found, head) = (read(self), self.head.take());
+        self.file.head.get_or_init(|| head.unwrap_or_default());
+        found
     }
 
     /// Moves on to an offset, or to the end if that comes first.

@@ -3,14 +3,14 @@ use std::{
     io::{self, BufRead, BufReader, Read},
     path::{Path, PathBuf},
     sync::{
-        Arc,
+        Arc, OnceLock,
         atomic::{AtomicU64, Ordering},
     },
 };
 
 use serde::{Deserialize, Serialize};
 
-use super::STANDARD_STREAM;
+use super::{Excerpt, STANDARD_STREAM};
 use crate::error::{Code, Error, Phase, Result};
 
 pub type Encoding = &'static encoding_rs::Encoding;
@@ -25,7 +25,7 @@ pub struct Fingerprint {
 }
 
 /// One input, as it was when the flow was compiled. A run reads it up to that size.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct InputFile {
     pub path: PathBuf,
     /// What messages call it.
@@ -34,12 +34,16 @@ pub struct InputFile {
     pub fingerprint: Option<Fingerprint>,
     /// What stays the same when the file is renamed.
     pub inode: Option<u64>,
+    /// What a table has before its first record. It is known once the file has been opened.
+    pub head: OnceLock<Vec<u8>>,
+    /// What is read in place of the file.
+    pub excerpt: Option<Arc<Excerpt>>,
 }
 
 impl InputFile {
     /// Text that is not a file on a disk.
     pub fn stream(path: &str, name: &str) -> Self {
-        Self { path: path.into(), name: name.into(), fingerprint: None, inode: None }
+        Self { path: path.into(), name: name.into(), ..Self::default() }
     }
 
     pub fn pin(path: &Path, name: String) -> Result<Self> {
@@ -55,21 +59,30 @@ impl InputFile {
                 modified: modified.unwrap_or_default().as_microsecond(),
             });
         }
-        Ok(Self { path: path.to_owned(), name, fingerprint, inode: super::tail::inode(&metadata) })
+        Ok(Self { path: path.to_owned(), name, fingerprint, inode: super::tail::inode(&metadata), ..Self::default() })
+    }
+
+    /// From the root, if it is a file on a disk.
+    pub fn full_path(&self) -> String {
+        self.fingerprint.as_ref().map_or_else(|| self.path.to_string_lossy().into_owned(), |it| it.path.clone())
     }
 
     pub fn size(&self) -> u64 {
-        self.fingerprint.as_ref().map_or(0, |fingerprint| fingerprint.size)
+        let whole = || self.fingerprint.as_ref().map_or(0, |fingerprint| fingerprint.size);
+        self.excerpt.as_ref().map_or_else(whole, |excerpt| excerpt.bytes.len() as u64)
     }
 
     pub fn is_unchanged(&self) -> bool {
-        self.fingerprint.is_some()
-            && Self::pin(&self.path, String::new()).is_ok_and(|now| now.fingerprint == self.fingerprint)
+        let is_same = |now: Self| now.fingerprint == self.fingerprint;
+        self.excerpt.is_some()
+            || (self.fingerprint.is_some() && Self::pin(&self.path, String::new()).is_ok_and(is_same))
     }
 
     /// The file's text. `progress` counts the bytes taken from the disk.
     pub fn open_text(&self, encoding: Option<Encoding>, progress: Arc<AtomicU64>) -> io::Result<Box<dyn Read + Send>> {
-        let bytes: Box<dyn Read + Send> = if self.path == Path::new(STANDARD_STREAM) {
+        let bytes: Box<dyn Read + Send> = if let Some(excerpt) = &self.excerpt {
+            Box::new(io::Cursor::new(excerpt.bytes.clone()))
+        } else if self.path == Path::new(STANDARD_STREAM) {
             Box::new(io::stdin())
         } else {
             Box::new(File::open(&self.path)?)

@@ -27,6 +27,12 @@ pub struct Listing {
     pattern: Option<Pattern>,
 }
 
+impl From<Vec<Arc<InputFile>>> for Listing {
+    fn from(files: Vec<Arc<InputFile>>) -> Self {
+        Self { files, pattern: None }
+    }
+}
+
 impl Listing {
     pub fn of(path: &Path) -> Result<Self> {
         let one = |file| Ok(Self { files: vec![Arc::new(file)], pattern: None });

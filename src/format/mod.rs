@@ -4,6 +4,7 @@ pub mod chunk;
 pub mod csv;
 mod destination;
 pub mod excel;
+mod excerpt;
 mod input;
 pub mod json;
 pub mod lines;
@@ -16,6 +17,7 @@ pub mod text_rows;
 mod typed;
 
 pub use destination::{Destination, open_for_append};
+pub use excerpt::{Excerpt, Original};
 pub use input::{Encoding, Fingerprint, InputFile, decoded};
 pub use listing::{COMPANION_SUFFIX, HISTORY_SUFFIX, Listing, PARTIAL_SUFFIX, identity, with_suffix};
 pub use records::{Provenance, RawText, Records};

@@ -2,7 +2,7 @@ use std::sync::Arc;
 
 use arrow_buffer::Buffer;
 
-use super::{InputFile, tail::Bookmark};
+use super::{InputFile, Original, tail::Bookmark};
 use crate::tuple::{Batch, Faults, text::Span};
 
 /// A batch of records as a source met them, good and bad.
@@ -57,12 +57,25 @@ pub struct RawText {
 }
 
 impl Provenance {
+    /// Where a record really was, if it is read from an excerpt.
+    pub fn original(&self, record: u32) -> Option<&Original> {
+        let excerpt = self.file.as_ref()?.excerpt.as_ref()?;
+        excerpt.original(self.own_offset(record).unwrap_or(self.first_line + u64::from(record)))
+    }
+
     pub fn line(&self, record: u32) -> u64 {
+        if let Some(original) = self.original(record) {
+            return original.line;
+        }
         let lines = self.text.as_ref().and_then(|text| text.lines.as_ref());
         self.first_line + u64::from(lines.map_or(record, |lines| lines[record as usize]))
     }
 
     pub fn offset(&self, record: u32) -> Option<u64> {
+        self.original(record).map_or(self.own_offset(record), |original| original.offset)
+    }
+
+    fn own_offset(&self, record: u32) -> Option<u64> {
         self.text.as_ref().map(|text| text.offset + u64::from(text.spans[record as usize][0]))
     }
 

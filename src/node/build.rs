@@ -23,6 +23,8 @@ pub struct Build<'a> {
     /// The run's clock, in microseconds.
     pub now: i64,
     pub forbids_standard_input: bool,
+    /// The files to read, whatever the settings name.
+    pub stand_in: Option<Listing>,
     /// The most recently changed file that the node's rows can come from.
     pub newest_file: Option<Arc<InputFile>>,
     pub built: Built,
@@ -109,6 +111,10 @@ impl Build<'_> {
 
     /// Lists the files that the node reads.
     pub fn files(&mut self, path: &InPath) -> Option<Listing> {
+        if self.stand_in.is_some() {
+            self.built.reads.clone_from(&self.stand_in);
+            return self.stand_in.clone();
+        }
         let listing = self.check("path", self.paths.resolve(path).and_then(|path| Listing::of(&path)))?;
         if self.forbids_standard_input && listing.files.iter().any(|file| file.path.as_os_str() == STANDARD_STREAM) {
             return self.check(

@@ -20,6 +20,7 @@ impl Default for Registry {
             .with::<kind::read_json::ReadJson>()
             .with::<kind::read_parquet::ReadParquet>()
             .with::<kind::read_excel::ReadExcel>()
+            .with::<kind::read_trap::ReadTrap>()
             .with::<kind::read_rows::ReadRows>()
             .with::<kind::regex::Regex>()
             .with::<kind::timestamp::Timestamp>()

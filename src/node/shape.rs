@@ -31,6 +31,11 @@ impl Shape {
         Self::Map(vec![Arc::new(operation)])
     }
 
+    /// A source of records that are already made.
+    pub fn batches(batches: Vec<Records>) -> Self {
+        Self::Source(Arc::new(batches))
+    }
+
     /// Each run starts from a copy of this state.
     pub fn ordered(state: impl Ordered + Clone + Sync + 'static) -> Self {
         Self::Ordered(Arc::new(move || Box::new(state.clone())))
@@ -80,6 +85,18 @@ pub trait Source: Send + Sync {
 /// The start of a stage. It is asked for one parcel at a time, in order.
 pub trait Feed: Send {
     fn next(&mut self, size: Size) -> Result<Option<Parcel>>;
+}
+
+impl Source for Vec<Records> {
+    fn open(&self) -> Box<dyn Feed> {
+        Box::new(self.clone().into_iter())
+    }
+}
+
+impl Feed for std::vec::IntoIter<Records> {
+    fn next(&mut self, _: Size) -> Result<Option<Parcel>> {
+        Ok(Iterator::next(self).map(|records| -> Parcel { Box::new(|| Ok(records)) }))
+    }
 }
 
 /// The rest of the work of making one batch, which any worker can do.

@@ -1,4 +1,10 @@
-use std::thread;
+use std::{
+    sync::{
+        Arc,
+        atomic::{AtomicBool, Ordering},
+    },
+    thread,
+};
 
 use crossbeam_channel::{Receiver, bounded};
 
@@ -31,5 +37,39 @@ impl<T: Send + 'static> Job<T> {
         let result = slot.as_ref()?.0.try_recv().ok()?;
         *slot = None;
         Some(result)
+    }
+}
+
+/// A job that is told to stop when it is dropped, and keeps its result once it has one.
+pub struct Task<T> {
+    pub result: Option<Result<T>>,
+    job: Option<Job<T>>,
+    cancelled: Arc<AtomicBool>,
+}
+
+impl<T: Send + 'static> Task<T> {
+    pub fn spawn(wake: &Wake, work: impl FnOnce(Arc<AtomicBool>) -> Result<T> + Send + 'static) -> Self {
+        let cancelled = Arc::<AtomicBool>::default();
+        let flag = cancelled.clone();
+        Self { result: None, job: Some(Job::spawn(wake, move || work(flag))), cancelled }
+    }
+
+    /// Never waits.
+    pub fn poll(&mut self) {
+        self.result = Job::take(&mut self.job).or(self.result.take());
+    }
+
+    pub fn is_busy(&self) -> bool {
+        self.job.is_some()
+    }
+
+    pub fn value(&self) -> Option<&T> {
+        self.result.as_ref()?.as_ref().ok()
+    }
+}
+
+impl<T> Drop for Task<T> {
+    fn drop(&mut self) {
+        self.cancelled.store(true, Ordering::Relaxed);
     }
 }

@@ -7,10 +7,10 @@ mod traps;
 
 use std::sync::Arc;
 
-pub use job::Job;
+pub use job::{Job, Task};
 pub use run::{Event, Session};
 pub use snapshot::{Focus, Snapshot};
-pub use traps::{GroupView, TrapBrowser, TrapQuery, TrapRow, TrapView};
+pub use traps::{GroupChoice, GroupView, TrapBrowser, TrapQuery, TrapRow, TrapView, export_records};
 
 use crate::{
     debug::{Command, Debugger, Motion, State},

@@ -1,131 +1,237 @@
-//! A trap file, indexed for browsing. Records stay on disk until they are asked for.
+//! A trap, indexed for browsing. Records stay on disk, and each costs two bytes of memory.
 
 use std::{
-    fs::File,
-    io::{self, BufRead, BufReader, Read, Seek, SeekFrom},
-    path::{Path, PathBuf},
-    time::Instant,
+    ops::Range,
+    path::PathBuf,
+    sync::atomic::{AtomicUsize, Ordering},
+    thread,
 };
 
-use super::{Header, Layout, TrapRecord, companion::Companion, stack};
-use crate::error::{Error, Result, message_pattern};
+use regex::bytes::Regex;
 
-const SAMPLE_BYTES: u64 = 256 << 10;
+use super::{
+    Block, Blocks, Corrections, Group, Layout, Loaded, Tally, TrapRecord,
+    grouping::{Causes, Groups},
+};
+use crate::error::{Error, Result};
 
-/// Where one record is.
-#[derive(Clone, Copy)]
-pub struct Entry {
-    offset: u64,
-    /// The offset of its note in the companion, or 0.
-    note: u64,
-    /// Its line in the source if that is known, and otherwise in the trap.
-    pub line: u64,
-}
-
-/// Records that failed in the same place for the same reason.
-pub struct Group {
-    pub element: String,
-    pub class: String,
-    /// The root cause's message with its varying parts masked.
-    pub pattern: String,
-    /// Record numbers, in file order.
-    pub records: Vec<u32>,
-}
+/// How many blocks each thread takes before the caller has a turn.
+const ROUND: usize = 48;
 
 pub struct TrapBook {
-    path: PathBuf,
-    file: BufReader<File>,
-    companion: Option<Companion>,
-    pub layout: Layout,
-    pub entries: Vec<Entry>,
-    pub groups: Vec<Group>,
-    group_numbers: foldhash::HashMap<(String, String, String), usize>,
-    indexed: u64,
+    cutter: Blocks,
+    blocks: Vec<Indexed>,
+    groups: Groups,
+    /// Each record's group. Records are numbered from 0, in file order.
+    group_of: Vec<u16>,
+    is_complete: bool,
+    /// One for each thread.
+    buffers: Vec<Vec<u8>>,
+}
+
+struct Indexed {
+    block: Block,
+    first_record: u32,
+    lines: Range<u64>,
+    /// How many of its records [`Loaded::has_joined_lines`].
+    joined: usize,
 }
 
 impl TrapBook {
-    pub fn open(path: &Path) -> Result<Self> {
-        let unreadable = |error| Error::reading(path, &error);
-        let file = File::open(path).map_err(unreadable)?;
-        let mut sample = Vec::new();
-        (&file).take(SAMPLE_BYTES).read_to_end(&mut sample).map_err(unreadable)?;
-        let companion = Companion::open(path);
-        let layout =
-            companion.as_ref().map_or_else(|| Layout::detect(&sample), |companion| companion.header.layout.clone());
-        Ok(Self {
-            path: path.to_owned(),
-            file: BufReader::with_capacity(64 << 10, file),
-            companion,
-            layout,
-            entries: Vec::new(),
-            groups: Vec::new(),
-            group_numbers: Default::default(),
-            indexed: 0,
-        })
+    /// Each path is a file, a folder or a glob.
+    pub fn open(paths: &[PathBuf], corrections: &Corrections) -> Result<Self> {
+        let buffers = vec![Vec::new(); thread::available_parallelism().map_or(1, usize::from)];
+        let (blocks, groups, group_of) = Default::default();
+        Ok(Self { cutter: Blocks::open(paths, corrections)?, blocks, groups, group_of, is_complete: false, buffers })
     }
 
-    pub fn header(&self) -> Option<&Header> {
-        self.companion.as_ref().map(|companion| &companion.header)
-    }
-
-    /// Indexes until `limit` records are known, the file ends or the deadline passes. True unless it was the deadline.
-    pub fn index(&mut self, limit: usize, deadline: Instant) -> Result<bool> {
-        self.try_index(limit, deadline).map_err(|error| Error::reading(&self.path, &error))
-    }
-
-    fn try_index(&mut self, limit: usize, deadline: Instant) -> io::Result<bool> {
-        self.file.seek(SeekFrom::Start(self.indexed))?;
-        let mut line = Vec::new();
-        while self.entries.len() < limit {
-            if self.entries.len() % 256 == 255 && Instant::now() > deadline {
-                return Ok(false);
-            }
-            line.clear();
-            if self.file.read_until(b'\n', &mut line)? == 0 {
-                break;
-            }
-            self.add(without_ending(&line));
-            self.indexed += line.len() as u64;
+    /// Opens the trap and indexes all of it.
+    pub fn read(paths: &[PathBuf], corrections: &Corrections) -> Result<Self> {
+        let mut book = Self::open(paths, corrections)?;
+        while !book.is_complete {
+            book.index_more()?;
         }
-        Ok(true)
+        Ok(book)
     }
 
-    fn add(&mut self, line: &[u8]) {
-        let (note_offset, note) = self.companion.as_mut().and_then(|companion| companion.claim(line)).unzip();
-        let record = TrapRecord { note, ..self.layout.read(line) };
-        let number = self.entries.len();
-        let line = record.note.as_ref().map_or(number as u64 + 1, |note| note.line);
-        self.entries.push(Entry { offset: self.indexed, note: note_offset.unwrap_or(0), line });
-
-        let (class, message) = stack::root_cause(&record.stack()).unwrap_or(("", record.message.as_deref()));
-        let element = record.note.as_ref().map(|note| &note.node).or(record.element_trace.as_ref());
-        let pattern = match message {
-            _ if record.is_raw => "Lines that do not fit the layout".to_owned(),
-            Some(message) => message_pattern(message),
-            None if class.is_empty() => "No cause was recorded".to_owned(),
-            None => stack::short_class(class).to_owned(),
-        };
-        let key = (element.cloned().unwrap_or_default(), class.to_owned(), pattern);
-        let group = *self.group_numbers.entry(key).or_insert_with_key(|key| {
-            let (element, class, pattern) = key.clone();
-            self.groups.push(Group { element, class, pattern, records: Vec::new() });
-            self.groups.len() - 1
-        });
-        self.groups[group].records.push(number as u32);
+    pub fn layout(&self) -> &Layout {
+        self.cutter.layout()
     }
 
-    pub fn record(&mut self, number: usize) -> Result<TrapRecord> {
-        let entry = self.entries[number];
-        let mut line = Vec::new();
-        let read = self.file.seek(SeekFrom::Start(entry.offset)).and_then(|_| self.file.read_until(b'\n', &mut line));
-        read.map_err(|error| Error::reading(&self.path, &error))?;
-        let note =
-            self.companion.as_mut().filter(|_| entry.note > 0).and_then(|companion| companion.note_at(entry.note));
-        Ok(TrapRecord { note, ..self.layout.read(without_ending(&line)) })
+    /// The files indexed so far.
+    pub fn paths(&self) -> impl Iterator<Item = &PathBuf> {
+        self.blocks.iter().filter(|indexed| indexed.block.starts_file()).map(|indexed| &indexed.block.part.path)
+    }
+
+    /// How many records have been indexed.
+    pub fn count(&self) -> u32 {
+        self.group_of.len() as u32
+    }
+
+    pub fn is_complete(&self) -> bool {
+        self.is_complete
+    }
+
+    /// About how many bytes have been indexed, and how many there are.
+    pub fn progress(&self) -> (u64, u64) {
+        self.cutter.progress()
+    }
+
+    pub fn groups(&self) -> &[Group] {
+        &self.groups.all
+    }
+
+    pub fn group_of(&self, record: u32) -> u16 {
+        self.group_of[record as usize]
+    }
+
+    /// How many records took in a line that could also be a stray one.
+    pub fn joined(&self) -> usize {
+        self.blocks.iter().map(|indexed| indexed.joined).sum()
+    }
+
+    /// Indexes for a few milliseconds.
+    pub fn index_more(&mut self) -> Result<()> {
+        // The first records are wanted at once.
+        let wanted = (self.blocks.len() * 4).clamp(1, ROUND * self.buffers.len());
+        let blocks =
+            std::iter::from_fn(|| self.cutter.next_block().transpose()).take(wanted).collect::<Result<Vec<_>>>()?;
+        self.is_complete = blocks.len() < wanted;
+        let found = in_parallel(&blocks.iter().collect::<Vec<_>>(), &mut self.buffers, |loaded| {
+            (
+                Causes::of(loaded),
+                loaded.lines,
+                (0..loaded.len()).filter(|&index| loaded.has_joined_lines(index)).count(),
+            )
+        })?;
+        for (block, (causes, lines, joined)) in blocks.into_iter().zip(found) {
+            let first_line = self.blocks.last().filter(|_| !block.starts_file()).map_or(1, |last| last.lines.end);
+            let lines = first_line..first_line + u64::from(lines);
+            self.blocks.push(Indexed { block, first_record: self.count(), lines, joined });
+            self.group_of.extend(self.groups.number(causes));
+        }
+        Ok(())
+    }
+
+    /// Notices what has been written since. Gives how many records stand, or nothing if the trap must be opened again.
+    pub fn look_again(&mut self) -> Option<u32> {
+        if self.cutter.look_again()? {
+            self.is_complete = false;
+            if let Some(last) = self.blocks.pop_if(|last| last.block.may_grow && self.cutter.take_back(&last.block)) {
+                self.group_of.truncate(last.first_record as usize);
+            }
+        }
+        Some(self.count())
+    }
+
+    fn block_of(&self, record: u32) -> usize {
+        self.blocks.partition_point(|indexed| indexed.first_record <= record) - 1
+    }
+
+    /// Searches for a few milliseconds, from a record that an earlier call gave or from 0. Gives where to go on from.
+    pub fn search(&mut self, wanted: &Regex, from: u32, hits: &mut Vec<u32>) -> Result<u32> {
+        if from >= self.count() {
+            return Ok(from);
+        }
+        let (first, count) = (self.block_of(from), self.count());
+        let blocks = &self.blocks[first..self.blocks.len().min(first + ROUND * self.buffers.len())];
+        let found = in_parallel(
+            &blocks.iter().map(|indexed| &indexed.block).collect::<Vec<_>>(),
+            &mut self.buffers,
+            |loaded| {
+                // A regex that threads share makes them queue for its scratch space.
+                let wanted = wanted.clone();
+                (0..loaded.len() as u32).filter(|&index| loaded.matches(index as usize, &wanted)).collect::<Vec<_>>()
+            },
+        )?;
+        for (indexed, found) in blocks.iter().zip(found) {
+            hits.extend(found.into_iter().map(|index| indexed.first_record + index));
+        }
+        Ok(self.blocks.get(first + blocks.len()).map_or(count, |next| next.first_record))
+    }
+
+    /// The groups that these records fall in, largest first. The numbers must be in order.
+    pub fn tally(&self, records: impl Iterator<Item = u32>) -> Vec<Tally> {
+        let mut tallies: Vec<Tally> =
+            (0..self.groups().len() as u16).map(|group| Tally { group, count: 0, first: 0, last: 0 }).collect();
+        for record in records {
+            let tally = &mut tallies[usize::from(self.group_of(record))];
+            tally.first = if tally.count == 0 { record } else { tally.first };
+            (tally.count, tally.last) = (tally.count + 1, record);
+        }
+        tallies.retain(|tally| tally.count > 0);
+        tallies.sort_by_key(|tally| std::cmp::Reverse(tally.count));
+        tallies
+    }
+
+    /// Reads records one at a time. It is quickest when their numbers are in order.
+    pub fn visit<E: From<Error>>(
+        &self,
+        records: impl IntoIterator<Item = u32>,
+        mut visit: impl FnMut(u32, TrapRecord) -> Result<(), E>,
+    ) -> Result<(), E> {
+        let mut current: Option<(usize, Loaded)> = None;
+        for record in records {
+            let number = self.block_of(record);
+            let indexed = &self.blocks[number];
+            let loaded = match current.take() {
+                Some((held, loaded)) if held == number => loaded,
+                other => indexed.block.load(other.map(|(_, loaded)| loaded.into_buffer()).unwrap_or_default())?,
+            };
+            let index = (record - indexed.first_record) as usize;
+            if index >= loaded.len() {
+                return Err(Error::reading(&indexed.block.part.path, &std::io::Error::other("it has changed")).into());
+            }
+            visit(record, loaded.record(index, indexed.lines.start))?;
+            current = Some((number, loaded));
+        }
+        Ok(())
+    }
+
+    /// Reads a few records, given in any order.
+    pub fn records(&self, numbers: &[u32]) -> Result<Vec<TrapRecord>> {
+        let mut order: Vec<usize> = (0..numbers.len()).collect();
+        order.sort_by_key(|&place| numbers[place]);
+        let (mut records, mut places) = (vec![None; numbers.len()], order.iter());
+        self.visit(order.iter().map(|&place| numbers[place]), |_, record| {
+            places.next().into_iter().for_each(|&place| records[place] = Some(record.clone()));
+            Ok::<(), Error>(())
+        })?;
+        Ok(records.into_iter().flatten().collect())
     }
 }
 
-fn without_ending(line: &[u8]) -> &[u8] {
-    let line = line.strip_suffix(b"\n").unwrap_or(line);
-    line.strip_suffix(b"\r").unwrap_or(line)
+/// What `work` makes of each block, in order, on as many threads as there are buffers.
+fn in_parallel<T: Send>(
+    blocks: &[&Block],
+    buffers: &mut [Vec<u8>],
+    work: impl Fn(&Loaded) -> T + Sync,
+) -> Result<Vec<T>> {
+    let next = AtomicUsize::new(0);
+    let share = |buffer: &mut Vec<u8>| {
+        let mut done = Vec::new();
+        while let number = next.fetch_add(1, Ordering::Relaxed)
+            && let Some(block) = blocks.get(number)
+        {
+            let loaded = block.load(std::mem::take(buffer))?;
+            done.push((number, work(&loaded)));
+            *buffer = loaded.into_buffer();
+        }
+        Ok(done)
+    };
+    let Some((own, others)) = buffers.split_first_mut() else { return Ok(Vec::new()) };
+    let mut done = thread::scope(|scope| {
+        let helpers: Vec<_> = others
+            .iter_mut()
+            .take(blocks.len().saturating_sub(1))
+            .map(|buffer| scope.spawn(|| share(buffer)))
+            .collect();
+        let mut done = share(own)?;
+        for helper in helpers {
+            done.extend(helper.join().unwrap_or_else(|_| Err(Error::internal("reading a trap panicked")))?);
+        }
+        Ok::<_, Error>(done)
+    })?;
+    done.sort_unstable_by_key(|(number, _)| *number);
+    Ok(done.into_iter().map(|(_, made)| made).collect())
 }

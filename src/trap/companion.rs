@@ -1,17 +1,23 @@
 //! The file beside a trap: JSON Lines, with a header and then one note for each trapped record.
+//! Before the first note about an input file comes a line that describes it.
 
 use std::{
-    collections::VecDeque,
+    collections::BTreeSet,
     fs::File,
     io::{self, BufRead, BufReader, Seek, SeekFrom},
+    ops::Range,
     path::Path,
+    sync::Arc,
 };
 
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
-use super::Layout;
-use crate::format::{COMPANION_SUFFIX, Fingerprint, with_suffix};
+use super::{Layout, escape};
+use crate::{
+    error::{Code, Error, Result},
+    format::{COMPANION_SUFFIX, Fingerprint, InputFile, with_suffix},
+};
 
 pub const VERSION: u32 = 1;
 
@@ -24,7 +30,7 @@ pub struct Header {
 }
 
 /// What was run.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct RunInfo {
     pub started: String,
     pub flow_path: Option<String>,
@@ -36,6 +42,8 @@ pub struct RunInfo {
     pub working_folder: String,
     /// Absent for a pipe.
     pub inputs: Vec<Option<Fingerprint>>,
+    /// Each source's fields and their types, so that the flow can be checked once its inputs are gone.
+    pub sources: IndexMap<String, IndexMap<String, String>>,
 }
 
 impl RunInfo {
@@ -44,45 +52,37 @@ impl RunInfo {
     }
 }
 
-/// What is known about one failure beyond its line in the trap.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Note {
-    /// The node that failed.
-    pub node: String,
-    /// The node where the record entered the flow: a source, or the blocking node that emitted it.
-    pub source: String,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub file: Option<String>,
-    pub line: u64,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub offset: Option<u64>,
-    /// The names of the trap's arguments.
-    pub fields: Vec<String>,
-    /// The field with the bad value, and the bad bytes in it.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub field: Option<String>,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub span: Option<[usize; 2]>,
-    /// The source record's bytes, escaped as in a trap.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub raw: Option<String>,
-    /// The record as it entered the flow, where it has no bytes of its own.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub tuple: Option<IndexMap<String, Option<String>>>,
-    /// The stack trace, where the trap does not record it.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub stack: Option<String>,
+/// An input file, with what it takes to read its records without it.
+#[derive(Serialize, Deserialize)]
+pub struct InputLine {
+    pub input: String,
+    source: String,
+    name: String,
+    fingerprint: Option<Fingerprint>,
+    /// Escaped as in a trap.
+    head: Option<String>,
 }
 
-impl Note {
-    pub fn set_raw(&mut self, bytes: &[u8]) {
-        self.raw = Some(super::escape::escaped(bytes));
+impl InputLine {
+    pub fn of(source: &str, file: &InputFile) -> Self {
+        Self {
+            input: file.full_path(),
+            source: source.to_owned(),
+            name: file.name.clone(),
+            fingerprint: file.fingerprint.clone(),
+            head: file.head.get().map(|head| escape::escaped(head)),
+        }
     }
 
-    pub fn raw_bytes(&self) -> Option<Vec<u8>> {
-        self.raw.as_ref().map(|raw| super::escape::unescape(raw.as_bytes()))
+    /// The file, by its source and path.
+    fn into_entry(self) -> ((String, String), Arc<InputFile>) {
+        let head = self.head.map(|head| escape::unescape(head.as_bytes()).into()).unwrap_or_default();
+        let file = InputFile { fingerprint: self.fingerprint, head, ..InputFile::stream(&self.input, &self.name) };
+        ((self.source, self.input), Arc::new(file))
     }
 }
+
+pub type Inputs = foldhash::HashMap<(String, String), Arc<InputFile>>;
 
 /// How a note's line starts; the hash of the trap's line follows in hexadecimal.
 pub const NOTE_PREFIX: &str = r#"{"hash":""#;
@@ -94,53 +94,63 @@ pub fn hash(trap_line: &[u8]) -> u64 {
 /// Finds each trap line's note, even if lines were removed or reordered since.
 pub struct Companion {
     pub header: Header,
+    /// Those met so far.
+    pub inputs: Arc<Inputs>,
     file: BufReader<File>,
     /// Where the search for notes has got to.
     next: u64,
-    /// Notes passed over on the way to a later one.
-    passed: foldhash::HashMap<u64, VecDeque<u64>>,
-    position: u64,
+    /// The hash, start and end of each note that was passed over on the way to a later one.
+    passed: BTreeSet<[u64; 3]>,
+    line: Vec<u8>,
 }
 
 impl Companion {
-    pub fn open(trap: &Path) -> Option<Self> {
-        let mut file = BufReader::new(File::open(with_suffix(trap, COMPANION_SUFFIX)).ok()?);
-        let mut line = Vec::new();
-        let next = file.read_until(b'\n', &mut line).ok()? as u64;
-        let header: Header = serde_json::from_slice(&line).ok()?;
-        (header.version <= VERSION).then(|| Self { header, file, next, passed: Default::default(), position: next })
+    /// Nothing if the trap has none, or one that is damaged: a trap can be read without it.
+    pub fn open(trap: &Path) -> Result<Option<Self>> {
+        let path = with_suffix(trap, COMPANION_SUFFIX);
+        let Ok(file) = File::open(&path) else { return Ok(None) };
+        let (mut file, mut line) = (BufReader::with_capacity(64 << 10, file), Vec::new());
+        let next = file.read_until(b'\n', &mut line).map_err(|error| Error::reading(&path, &error))? as u64;
+        let header: serde_json::Value = serde_json::from_slice(&line).unwrap_or_default();
+        if let Some(version) = header["version"].as_u64().filter(|version| *version > VERSION.into()) {
+            let path = path.display();
+            let message =
+                format!("{path} has version {version}, and this Trapline reads up to version {VERSION}; upgrade it");
+            return Err(Error::frontend(Code::FlowVersion, message));
+        }
+        let (inputs, passed) = Default::default();
+        Ok(serde_json::from_value(header).ok().map(|header| Self { header, inputs, file, next, passed, line }))
     }
 
-    /// The next unclaimed note for this line, and its offset.
-    pub fn claim(&mut self, trap_line: &[u8]) -> Option<(u64, Note)> {
+    /// Where the next unclaimed note for this line is.
+    pub fn claim(&mut self, trap_line: &[u8]) -> io::Result<Option<Range<u64>>> {
         let wanted = hash(trap_line);
-        if let Some(offset) = self.passed.get_mut(&wanted).and_then(VecDeque::pop_front) {
-            return Some((offset, self.note_at(offset)?));
+        if let Some(found) = self.passed.range([wanted, 0, 0]..=[wanted, u64::MAX, 0]).next().copied() {
+            self.passed.remove(&found);
+            return Ok(Some(found[1]..found[2]));
         }
         loop {
-            let offset = self.next;
-            let line = self.line_at(offset).ok().filter(|line| line.ends_with(b"\n"))?;
-            self.next += line.len() as u64;
+            self.line.clear();
+            let start = self.next;
+            match self.file.read_until(b'\n', &mut self.line)? {
+                0 => return Ok(None),
+                // The rest of it may be on its way.
+                _ if !self.line.ends_with(b"\n") => return self.file.seek(SeekFrom::Start(start)).map(|_| None),
+                len => self.next += len as u64,
+            }
             let digits =
-                line.strip_prefix(NOTE_PREFIX.as_bytes()).and_then(|rest| str::from_utf8(rest.get(..16)?).ok());
+                self.line.strip_prefix(NOTE_PREFIX.as_bytes()).and_then(|rest| str::from_utf8(rest.get(..16)?).ok());
             match digits.and_then(|digits| u64::from_str_radix(digits, 16).ok()) {
-                Some(found) if found == wanted => return Some((offset, serde_json::from_slice(&line).ok()?)),
-                Some(found) => self.passed.entry(found).or_default().push_back(offset),
-                None => {}
+                Some(found) if found == wanted => return Ok(Some(start..self.next)),
+                Some(found) => drop(self.passed.insert([found, start, self.next])),
+                None => Arc::make_mut(&mut self.inputs)
+                    .extend(serde_json::from_slice(&self.line).map(InputLine::into_entry)),
             }
         }
     }
+}
 
-    pub fn note_at(&mut self, offset: u64) -> Option<Note> {
-        serde_json::from_slice(&self.line_at(offset).ok()?).ok()
-    }
-
-    fn line_at(&mut self, offset: u64) -> io::Result<Vec<u8>> {
-        if offset != self.position {
-            self.position = self.file.seek(SeekFrom::Start(offset))?;
-        }
-        let mut line = Vec::new();
-        self.position += self.file.read_until(b'\n', &mut line)? as u64;
-        Ok(line)
-    }
+/// The header of a trap's companion, if it can be read.
+pub fn header_of(trap: &Path) -> Option<Header> {
+    Some(Companion::open(trap).ok()??.header)
 }

@@ -1,11 +1,12 @@
-//! Which cells a trap's lines hold.
+//! How a trap file's records are spelled.
 
-use std::sync::LazyLock;
-
-use regex::bytes::Regex;
 use serde::{Deserialize, Serialize};
 
-use super::{TrapProps, TrapRecord, escape, stack::OUR_PACKAGE};
+use super::TrapProps;
+use crate::error::Result;
+
+/// What Cascading calls the diagnostics in a header, in their usual order.
+pub const DIAGNOSTICS: [&str; 3] = ["element-trace", "throwable-message", "throwable-stacktrace"];
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Layout {
@@ -15,76 +16,113 @@ pub struct Layout {
     pub line_delimiter: String,
     /// Cells are backslash-escaped, as only ours are.
     pub escaped: bool,
+    // Ours never vary in the rest, so a companion leaves it out.
+    #[serde(skip, default = "tab")]
+    pub delimiter: u8,
+    #[serde(skip)]
+    pub quote: Option<u8>,
+    /// The names on each file's first line, if that is a header. A blank one has none.
+    #[serde(skip)]
+    pub header: Option<Vec<String>>,
+    /// A null is the word `null`, rather than an empty cell.
+    #[serde(skip)]
+    pub spells_null: bool,
 }
 
-static ELEMENT: LazyLock<Regex> = LazyLock::new(|| pattern(r"^[^\t]{1,300}\([^\t]+:\d+\)$"));
-static OUR_ELEMENT: LazyLock<Regex> = LazyLock::new(|| pattern(r"\.(json|rs):\d+\)$"));
-/// An exception's class, and later the first frame with the delimiter before it.
-static STACK: LazyLock<Regex> =
-    LazyLock::new(|| pattern(r"^[\w$]+(?:\.[\w$]+)+.*?(\||\\[nt]|[^\w\s\\`]+?|\s)(?:\\t)?at \S[^|]*?\([^()]*\)"));
+fn tab() -> u8 {
+    b'\t'
+}
 
-fn pattern(text: &str) -> Regex {
-    Regex::new(text).expect("the pattern is fixed and tested")
+/// What the user says of a layout. The rest is detected.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Corrections {
+    pub element_trace: Option<bool>,
+    pub message: Option<bool>,
+    pub stack_trace: Option<bool>,
+    pub line_delimiter: Option<String>,
+    pub delimiter: Option<u8>,
+    pub quote: Option<Option<u8>>,
+    pub header: Option<bool>,
 }
 
 impl Layout {
     pub fn ours(props: &TrapProps) -> Self {
-        let TrapProps { element_trace, message, stack_trace, .. } = *props;
-        Self { element_trace, message, stack_trace, line_delimiter: props.line_delimiter.clone(), escaped: true }
-    }
-
-    /// A guess from a file's first lines. The stack trace is the landmark: diagnostics can only come before it.
-    pub fn detect(sample: &[u8]) -> Self {
-        let lines = || {
-            sample
-                .split(|&byte| byte == b'\n')
-                .take(200)
-                .map(|line| line.split(|&byte| byte == b'\t').collect::<Vec<_>>())
-        };
-        for cells in lines() {
-            let Some((index, found)) =
-                cells.iter().take(3).enumerate().find_map(|(index, cell)| Some((index, STACK.captures(cell)?)))
-            else {
-                continue;
-            };
-            let escaped = cells[index].starts_with(OUR_PACKAGE.as_bytes());
-            let element_trace = index == 2 || (index == 1 && ELEMENT.is_match(cells[0]));
-            let delimiter = if escaped { escape::unescape(&found[1]) } else { found[1].to_vec() };
-            let line_delimiter = String::from_utf8_lossy(&delimiter).into_owned();
-            return Self {
-                element_trace,
-                message: index > usize::from(element_trace),
-                stack_trace: true,
-                line_delimiter,
-                escaped,
-            };
+        Self {
+            element_trace: props.element_trace,
+            message: props.message,
+            stack_trace: props.stack_trace,
+            line_delimiter: props.line_delimiter.clone(),
+            escaped: true,
+            delimiter: tab(),
+            quote: None,
+            header: None,
+            spells_null: false,
         }
-        let first = lines().next().unwrap_or_default();
-        let element_trace = first.first().is_some_and(|cell| ELEMENT.is_match(cell));
-        let escaped = element_trace && OUR_ELEMENT.is_match(first[0]);
-        Self { element_trace, message: false, stack_trace: false, line_delimiter: "|".into(), escaped }
     }
 
-    pub fn read(&self, line: &[u8]) -> TrapRecord {
-        self.split(line).unwrap_or_else(|| TrapRecord {
-            arguments: vec![Some(line.to_vec())],
-            is_raw: true,
-            ..TrapRecord::default()
-        })
+    pub fn diagnostics(&self) -> [bool; 3] {
+        [self.element_trace, self.message, self.stack_trace]
     }
 
-    fn split(&self, line: &[u8]) -> Option<TrapRecord> {
-        let bytes = |cell: &[u8]| if self.escaped { escape::unescape(cell) } else { cell.to_vec() };
-        let text = |cell: &[u8]| String::from_utf8_lossy(&bytes(cell)).into_owned();
-        let mut cells = line.split(|&byte| byte == b'\t');
-        let mut next_if = |present: bool| if present { cells.next().map(Some) } else { Some(None) };
-        let element_trace = next_if(self.element_trace)?.map(text);
-        let message = next_if(self.message)?.map(text);
-        let stack_lines = next_if(self.stack_trace)?.map(|cell| match self.escaped {
-            true => escape::split(cell, &self.line_delimiter),
-            false => text(cell).split(&self.line_delimiter).map(str::to_owned).collect(),
-        });
-        let arguments = cells.map(|cell| (!self.escaped || cell != escape::NULL).then(|| bytes(cell))).collect();
-        Some(TrapRecord { element_trace, message, stack_lines, arguments, note: None, is_raw: false })
+    pub fn names(&self) -> &[String] {
+        self.header.as_deref().unwrap_or_default()
+    }
+
+    /// What the header calls the arguments.
+    pub fn argument_names(&self) -> impl Iterator<Item = &String> {
+        self.names().iter().filter(|name| !DIAGNOSTICS.contains(&name.as_str()))
+    }
+
+    /// Whether the header puts a diagnostic anywhere but in its usual place.
+    pub(super) fn is_shuffled(&self) -> bool {
+        let named = || self.names().iter().filter(|name| DIAGNOSTICS.contains(&name.as_str()));
+        let rank = |name: &String| DIAGNOSTICS.iter().position(|known| known == name);
+        !named().is_sorted_by_key(rank) || !named().eq(self.names().iter().take(named().count()))
+    }
+
+    /// `element, message and stack trace; separated by tabs; lines joined by "|"`.
+    pub fn describe(&self) -> String {
+        let names = ["element trace", "message", "stack trace"].into_iter().zip(self.diagnostics());
+        let present: Vec<&str> = names.filter(|(_, is_present)| *is_present).map(|(name, _)| name).collect();
+        let parts = [
+            Some(if present.is_empty() { "no diagnostics".into() } else { present.join(", ") }),
+            Some(match self.delimiter {
+                b'\t' => "cells separated by tabs".into(),
+                other => format!("cells separated by {:?}", char::from(other)),
+            }),
+            self.stack_trace.then(|| format!("frames joined by {:?}", self.line_delimiter)),
+            self.quote.map(|quote| format!("quoted with {}", char::from(quote).escape_default().last().unwrap_or('"'))),
+            self.header.as_ref().map(|_| "a header".into()),
+        ];
+        parts.into_iter().flatten().collect::<Vec<String>>().join("; ")
+    }
+}
+
+impl Corrections {
+    /// Takes a `cascading.trap.*` property. Those that leave no mark on the layout are only checked.
+    pub fn set(&mut self, key: &str, value: &str) -> Result<()> {
+        let mut props = TrapProps::default();
+        props.set(key, value)?;
+        match TrapProps::KEYS.iter().position(|(known, _)| *known == key) {
+            Some(0) => self.element_trace = Some(props.element_trace),
+            Some(1) => self.message = Some(props.message),
+            Some(2) => self.stack_trace = Some(props.stack_trace),
+            Some(5) => self.line_delimiter = Some(props.line_delimiter),
+            _ => {}
+        }
+        Ok(())
+    }
+
+    /// The layout with what was said of its diagnostics and delimiters.
+    pub(super) fn applied_to(&self, layout: Layout) -> Layout {
+        Layout {
+            element_trace: self.element_trace.unwrap_or(layout.element_trace),
+            message: self.message.unwrap_or(layout.message),
+            stack_trace: self.stack_trace.unwrap_or(layout.stack_trace),
+            line_delimiter: self.line_delimiter.clone().filter(|it| !it.is_empty()).unwrap_or(layout.line_delimiter),
+            delimiter: self.delimiter.unwrap_or(layout.delimiter),
+            quote: self.quote.unwrap_or(layout.quote),
+            ..layout
+        }
     }
 }

@@ -1,12 +1,42 @@
 //! What becomes of an earlier run's trap.
 
-use std::{fs, io, path::Path};
+use std::{
+    fs, io,
+    path::{Path, PathBuf},
+};
 
-use super::{RunInfo, companion::Companion};
+use super::{RunInfo, companion::header_of};
 use crate::{
     error::{Error, Result},
-    format::{COMPANION_SUFFIX, HISTORY_SUFFIX, with_suffix},
+    format::{COMPANION_SUFFIX, HISTORY_SUFFIX, PARTIAL_SUFFIX, with_suffix},
 };
+
+/// One run's trap.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Shelved {
+    pub path: PathBuf,
+    pub written: jiff::Timestamp,
+    /// Its run failed or was stopped.
+    pub is_partial: bool,
+}
+
+/// All that runs have left of a trap, newest first. `path` is the trap, or any one of those.
+pub fn runs_of(path: &Path) -> Vec<Shelved> {
+    let without = |path: &Path, suffix| path.to_str()?.strip_suffix(suffix).map(PathBuf::from);
+    let shelved_from = path.parent().and_then(|folder| without(folder, HISTORY_SUFFIX));
+    let trap = shelved_from.or_else(|| without(path, PARTIAL_SUFFIX)).unwrap_or_else(|| path.to_owned());
+    let history = fs::read_dir(with_suffix(&trap, HISTORY_SUFFIX)).into_iter().flatten().flatten();
+    let describe = |path: PathBuf| {
+        let file =
+            fs::metadata(&path).ok().filter(|file| file.is_file() && without(&path, COMPANION_SUFFIX).is_none())?;
+        let is_partial = without(&path, PARTIAL_SUFFIX).is_some();
+        Some(Shelved { written: file.modified().ok()?.try_into().ok()?, is_partial, path })
+    };
+    let paths = [with_suffix(&trap, PARTIAL_SUFFIX), trap].into_iter().chain(history.map(|entry| entry.path()));
+    let mut runs: Vec<Shelved> = paths.filter_map(describe).collect();
+    runs.sort_by_key(|run| std::cmp::Reverse(run.written));
+    runs
+}
 
 /// Frees `path`. A trap made from this run's inputs is outdated and goes; any other file moves to `trap`'s history.
 pub fn clear(path: &Path, trap: &Path, run: &RunInfo) -> Result<()> {
@@ -18,7 +48,7 @@ fn try_clear(path: &Path, history: &Path, run: &RunInfo) -> io::Result<()> {
         return Ok(());
     }
     let companion = with_suffix(path, COMPANION_SUFFIX);
-    if Companion::open(path).is_some_and(|earlier| earlier.header.run.has_same_inputs(run)) {
+    if header_of(path).is_some_and(|earlier| earlier.run.has_same_inputs(run)) {
         return fs::remove_file(path).and_then(|()| fs::remove_file(companion));
     }
     fs::create_dir_all(history)?;

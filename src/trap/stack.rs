@@ -1,5 +1,7 @@
 //! Making sense of a Java-style stack trace.
 
+use memchr::memmem;
+
 /// The prefix of our own exception classes, by which a trap without its companion is known to be ours.
 pub const OUR_PACKAGE: &str = "trapline.";
 
@@ -61,12 +63,104 @@ pub fn frame(text: &str) -> Option<(&str, &str)> {
     Some((&inside[..open], &inside[open + 1..]))
 }
 
-/// The class and message of the innermost cause.
-pub fn root_cause<'a>(lines: &[&'a str]) -> Option<(&'a str, Option<&'a str>)> {
-    lines.iter().enumerate().rev().find_map(|(index, line)| match classify(line, index == 0) {
-        Line::Thrown { relation: Relation::Outermost | Relation::Cause, class, message } => Some((class, message)),
-        _ => None,
-    })
+/// The length of the class name that `bytes` start with.
+pub(super) fn class_len(bytes: &[u8]) -> Option<usize> {
+    let len =
+        bytes.iter().take_while(|byte| byte.is_ascii_alphanumeric() || matches!(byte, b'.' | b'_' | b'$')).count();
+    let (class, name) = (&bytes[..len], bytes[..len].rsplit(|byte| *byte == b'.').next()?);
+    let is_packaged = name.len() < len && class[0].is_ascii_alphabetic() && name.iter().any(u8::is_ascii_lowercase);
+    let is_class = is_packaged || name.ends_with(b"Exception") || name.ends_with(b"Error");
+    (is_class && name.first()?.is_ascii_uppercase()).then_some(len)
+}
+
+/// Finds its way in a trace whose lines are still joined, which is much quicker than splitting them all.
+pub struct StackSyntax {
+    joint: memmem::Finder<'static>,
+    last_joint: memmem::FinderRev<'static>,
+    cause: memmem::FinderRev<'static>,
+    is_escaped: bool,
+}
+
+impl StackSyntax {
+    pub fn new(line_delimiter: &str, is_escaped: bool) -> Self {
+        let joint = if is_escaped { super::escape::escaped(line_delimiter.as_bytes()) } else { line_delimiter.into() };
+        Self {
+            joint: memmem::Finder::new(&joint).into_owned(),
+            last_joint: memmem::FinderRev::new(&joint).into_owned(),
+            cause: memmem::FinderRev::new(&format!("{joint}Caused by: ")).into_owned(),
+            is_escaped,
+        }
+    }
+
+    /// As the file spells it.
+    pub fn delimiter(&self) -> &[u8] {
+        self.joint.needle()
+    }
+
+    fn unindented<'a>(&self, mut line: &'a [u8]) -> &'a [u8] {
+        while let Some(rest) = line.strip_prefix(if self.is_escaped { &b"\\t"[..] } else { b"\t" }) {
+            line = rest;
+        }
+        line
+    }
+
+    /// Whether the line that starts here is the trace's own, rather than part of a message.
+    pub fn starts_structure(&self, line: &[u8]) -> bool {
+        match self.unindented(line) {
+            [b'a', b't', b' ', b'`', ..] => true,
+            [b'a', b't', b' ', frame @ ..] => match frame.iter().find(|byte| matches!(byte, b'(' | b' ' | b'\n')) {
+                Some(b' ') if self.is_escaped => frame.contains(&b'('),
+                next => next == Some(&b'('),
+            },
+            [b'.', b'.', b'.', b' ', digit, ..] => digit.is_ascii_digit(),
+            other => other.starts_with(b"Caused by: ") || other.starts_with(b"Suppressed: "),
+        }
+    }
+
+    /// Where the delimiter before the next such line is.
+    pub fn next_structure(&self, bytes: &[u8]) -> Option<usize> {
+        let is_real =
+            |at: &usize| self.starts_structure(&bytes[at + self.delimiter().len()..]) && self.is_joint(bytes, *at);
+        self.joint.find_iter(bytes).find(is_real)
+    }
+
+    fn is_joint(&self, bytes: &[u8], at: usize) -> bool {
+        !self.is_escaped || bytes[..at].iter().rev().take_while(|byte| **byte == b'\\').count() % 2 == 0
+    }
+
+    pub fn ends_with_frame(&self, stack: &[u8]) -> bool {
+        let stack = stack.strip_suffix(self.delimiter()).unwrap_or(stack);
+        let last = self.last_joint.rfind(stack).map(|at| self.unindented(&stack[at + self.delimiter().len()..]));
+        matches!(last, Some([b'a', b't', b' ', .., b')'] | [b'.', b'.', b'.', .., b'm', b'o', b'r', b'e']))
+    }
+
+    /// The innermost cause's class and message, if the trace has a cause. Its first `skip` bytes are known to be a message.
+    /// A suppressed exception's causes are indented, and so are passed over unless the lines were trimmed.
+    pub fn last_cause<'a>(&self, stack: &'a [u8], skip: usize) -> Option<Thrown<'a>> {
+        let stack = &stack[skip..];
+        let at = self.cause.rfind_iter(stack).find(|at| self.is_joint(stack, *at))?;
+        Some(self.thrown(&stack[at + self.cause.needle().len()..]))
+    }
+
+    /// The class and message that a trace starts with.
+    pub fn thrown<'a>(&self, stack: &'a [u8]) -> Thrown<'a> {
+        let whole = stack.strip_suffix(self.delimiter()).unwrap_or(stack);
+        let text = self.next_structure(stack).map_or(whole, |end| &stack[..end]);
+        match memchr::memchr(b':', text) {
+            Some(colon) => (&text[..colon], Some(text[colon + 1..].strip_prefix(b" ").unwrap_or(&text[colon + 1..]))),
+            None => (text, None),
+        }
+    }
+}
+
+/// A class and its message.
+pub type Thrown<'a> = (&'a [u8], Option<&'a [u8]>);
+
+/// Whether a frame is of Java itself or of a framework, and so is rarely where the fault lies.
+pub fn is_framework(frame_name: &str) -> bool {
+    const PACKAGES: [&str; 8] =
+        ["java.", "javax.", "jdk.", "sun.", "scala.", "cascading.", "org.apache.", "org.codehaus."];
+    PACKAGES.iter().any(|package| frame_name.starts_with(package))
 }
 
 /// The trace as Java prints it, with each frame indented on a line of its own.

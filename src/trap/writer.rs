@@ -7,13 +7,14 @@ use std::{
 
 use super::{
     Failed, Header, Layout, RunInfo, TrapProps,
-    companion::{self, Companion, NOTE_PREFIX},
+    companion::{self, InputLine, NOTE_PREFIX, header_of},
     escape, shelf,
 };
 use crate::{
     error::{Error, Result},
     format::{
-        COMPANION_SUFFIX, Destination, PARTIAL_SUFFIX, STANDARD_STREAM, Staged, identity, open_for_append, with_suffix,
+        COMPANION_SUFFIX, Destination, InputFile, PARTIAL_SUFFIX, STANDARD_STREAM, Staged, identity, open_for_append,
+        with_suffix,
     },
 };
 
@@ -23,6 +24,9 @@ pub struct TrapEncoder {
     trap: BufWriter<Box<dyn Write + Send>>,
     companion: BufWriter<Box<dyn Write + Send>>,
     line: Vec<u8>,
+    note: Vec<u8>,
+    /// The input that the companion last described.
+    input: Option<Arc<InputFile>>,
 }
 
 impl TrapEncoder {
@@ -41,7 +45,7 @@ impl TrapEncoder {
             )?;
             companion.write_all(b"\n")?;
         }
-        Ok(Self { props, trap: buffered(trap), companion, line: Vec::new() })
+        Ok(Self { props, trap: buffered(trap), companion, line: Vec::new(), note: Vec::new(), input: None })
     }
 
     pub fn write(&mut self, failed: &Failed) -> io::Result<()> {
@@ -66,22 +70,31 @@ impl TrapEncoder {
             line.push(b'\t');
         }
         line.pop();
-        let hash = companion::hash(line);
-        line.push(b'\n');
-        self.trap.write_all(line)?;
-
-        line.clear();
-        if props.stack_trace {
-            serde_json::to_writer(&mut *line, &failed.note)?;
-        } else {
-            serde_json::to_writer(
-                &mut *line,
-                &super::Note { stack: Some(failed.stack.clone()), ..failed.note.clone() },
-            )?;
+        self.write_note(failed)?;
+        self.line.push(b'\n');
+        if self.trap.buffer().len() + self.line.len() >= self.trap.capacity() {
+            self.flush()?;
         }
-        line.push(b'\n');
-        write!(self.companion, "{NOTE_PREFIX}{hash:016x}\",")?;
-        self.companion.write_all(&line[1..])
+        self.trap.write_all(&self.line)
+    }
+
+    fn write_note(&mut self, Failed { note, stack, .. }: &Failed) -> io::Result<()> {
+        if let Some(input) =
+            note.input.as_ref().filter(|new| self.input.as_ref().is_none_or(|old| !Arc::ptr_eq(old, new)))
+        {
+            serde_json::to_writer(&mut self.companion, &InputLine::of(&note.source, input))?;
+            self.companion.write_all(b"\n")?;
+            self.input = Some(input.clone());
+        }
+        self.note.clear();
+        serde_json::to_writer(&mut self.note, note)?;
+        write!(self.companion, "{NOTE_PREFIX}{:016x}\",", companion::hash(&self.line))?;
+        self.companion.write_all(&self.note[1..self.note.len() - 1])?;
+        if !self.props.stack_trace {
+            self.companion.write_all(b",\"stack\":")?;
+            serde_json::to_writer(&mut self.companion, stack)?;
+        }
+        self.companion.write_all(b"}\n")
     }
 
     /// The companion goes first, so that whoever sees a trap line can find its note.
@@ -111,8 +124,7 @@ impl TrapWriter {
     /// A writer that goes on with an earlier trap if that is laid out alike, and otherwise shelves it.
     pub fn appending(path: &Path, props: TrapProps, run: Arc<RunInfo>) -> Result<Self> {
         let writer = Self { appends: !Destination::is_stream(path), ..Self::new(path, props, run) };
-        if writer.appends
-            && Companion::open(&writer.path).is_none_or(|earlier| earlier.header.layout != Layout::ours(&writer.props))
+        if writer.appends && header_of(&writer.path).is_none_or(|earlier| earlier.layout != Layout::ours(&writer.props))
         {
             shelf::clear(&writer.path, &writer.path, &writer.run)?;
         }

@@ -142,6 +142,12 @@ impl Batch {
         (0..self.len).map(move |row| fields().map(|(field, column)| Value::at(column.array(), field.ty, row)).collect())
     }
 
+    /// `status=404  path=/a`.
+    pub fn row_text(&self, schema: &Schema, row: u32) -> String {
+        let cells = schema.names().zip(self.row(schema, row as usize)).map(|(name, value)| format!("{name}={value}"));
+        cells.collect::<Vec<_>>().join("  ")
+    }
+
     pub fn row(&self, schema: &Schema, row: usize) -> Vec<Value> {
         schema.iter().zip(&self.columns).map(|(field, column)| column.value(field.ty, row)).collect()
     }

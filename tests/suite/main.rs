@@ -21,7 +21,9 @@ mod manual;
 mod outputs;
 mod process;
 mod random_flow;
+mod replay;
 mod suggest;
+mod trap_reading;
 mod traps;
 
 use proptest::test_runner::{Config, RngSeed};

@@ -1,7 +1,4 @@
-use std::{
-    fs,
-    time::{Duration, Instant},
-};
+use std::fs;
 
 use proptest::prelude::*;
 use schemars::JsonSchema;
@@ -25,9 +22,8 @@ const NUMBERS: &str = r#"
     {"id": "out", "kind": "write_csv", "from": "c", "path": "out.csv"}"#;
 
 pub fn records(path: &std::path::Path) -> Vec<TrapRecord> {
-    let mut book = TrapBook::open(path).unwrap();
-    assert!(book.index(usize::MAX, Instant::now() + Duration::from_secs(600)).unwrap());
-    (0..book.entries.len()).map(|number| book.record(number).unwrap()).collect()
+    let book = TrapBook::read(&[path.to_owned()], &Default::default()).unwrap();
+    book.records(&(0..book.count()).collect::<Vec<_>>()).unwrap()
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -180,13 +176,13 @@ proptest! {
         delimiter in prop::sample::select(vec!["|", " | ", "||", "\t", "\n", "\\", "n", "x0", "→", "aba"]),
         message in "[ab|\\\\\t\r nx0→\u{1b}]{0,12}",
         lines in prop::collection::vec("[ab|\\\\\t\r nx0→]{0,8}", 1..4),
-        arguments in prop::collection::vec(prop::option::of(prop_oneof![any::<Vec<u8>>(), Just(b"\\N".to_vec()), Just(Vec::new())]), 1..4),
+        arguments in prop::collection::vec(prop::option::of(prop_oneof![any::<Vec<u8>>(), Just(b"\\N".to_vec()), Just(Vec::new())]), 0..4),
     ) {
         let [element, has_message, has_stack, trim] = flags;
         let props = TrapProps::default().record_element_trace(element).record_throwable_message(has_message).record_throwable_stack_trace(has_stack);
         let folder = Folder::new();
         let mut writer = TrapWriter::new(&folder.path("t"), props.stack_trace_trim_line(trim).stack_trace_line_delimiter(delimiter), Default::default());
-        let failed = Failed { element_trace: message.clone(), message: message.clone(), stack: lines.join("\n"), arguments: arguments.clone(), note: Note::default() };
+        let failed = Failed { element_trace: message.clone(), message: message.clone(), stack: lines.join("\n"), arguments: arguments.clone(), note: Note { fields: vec!["f".into(); arguments.len()], ..Note::default() } };
         (0..2).for_each(|_| writer.write(&failed).unwrap());
         writer.publish().unwrap();
         prop_assert_eq!(fs::read_to_string(folder.path("t")).unwrap().matches(['\n', '\r']).count(), 2);

@@ -50,7 +50,7 @@ fn the_order_book_shows_old_rows_state_and_lineage() {
     user.click("State").click("Node depth").sees("rows in depth");
     user.click("Record").click("Where to").sees("written at changes");
     user.click("Data").click("Node book");
-    let row = user.texts().into_iter().find(|text| text.starts_with("Row ")).unwrap();
+    let row = user.texts().into_iter().find(|text| text.starts_with("Row 1")).unwrap();
     user.click(&row).click("Where from").sees("read at orders");
 }
 

@@ -109,12 +109,18 @@ impl User {
         self
     }
 
+    #[track_caller]
+    pub fn scroll_to(&mut self, name: &str) -> &mut Self {
+        self.find(name).scroll_to_me();
+        self.harness.run_steps(8);
+        self
+    }
+
     /// Clicks, without waiting for what that starts.
     #[track_caller]
     pub fn press(&mut self, name: &str) -> &mut Self {
         if name.starts_with("Add ") {
-            self.find(name).scroll_to_me();
-            self.harness.run_steps(8);
+            self.scroll_to(name);
         }
         self.find(name).click();
         self.harness.run_steps(2);

@@ -19,3 +19,6 @@ pub const FLOW: &str = "\u{e6ec}";
 pub const BUG: &str = "\u{e5f4}";
 pub const FIT: &str = "\u{e1d0}";
 pub const EDIT: &str = "\u{e3b4}";
+pub const LOWER: &str = "\u{e03e}";
+pub const SLIDERS: &str = "\u{e434}";
+pub const REPLAY: &str = "\u{e036}";

@@ -8,6 +8,7 @@ use crate::{
     error::Error,
     flow::{Compiled, Document, Overrides, Problem, compile},
     node::{Info, MAIN_PORT},
+    replay::Replayer,
     session::Job,
     tuple::Schema,
 };
@@ -72,6 +73,21 @@ impl Editor {
 
     pub fn is_saved(&self) -> bool {
         self.is_saved
+    }
+
+    pub fn mark_unsaved(&mut self) {
+        self.mark_saved(String::new());
+    }
+
+    pub fn replayer(&self, services: &Services) -> Replayer {
+        let (document, overrides) = (self.document.clone(), self.overrides.clone());
+        Replayer {
+            document,
+            overrides,
+            registry: services.registry.clone(),
+            options: services.options.clone(),
+            cancelled: Default::default(),
+        }
     }
 
     pub fn is_checking(&self) -> bool {
@@ -163,15 +179,17 @@ impl Editor {
     pub fn poll(&mut self, services: &Services) -> Option<Error> {
         let outcome = Job::take(&mut self.checking).map(|result| result.map(|compiled| self.accept_check(compiled)));
         if self.checking.is_none() && std::mem::take(&mut self.needs_check) {
-            self.checking = Some(self.check(services));
+            let check = self.check(services);
+            self.checking = Some(Job::spawn(&services.wake, move || Ok(check())));
         }
         outcome.and_then(Result::err)
     }
 
-    pub fn check(&self, services: &Services) -> Job<Compiled> {
+    /// The work of checking the flow, for a job to do.
+    pub fn check(&self, services: &Services) -> impl FnOnce() -> Compiled + Send + use<> {
         let (document, overrides, registry) =
             (self.document.clone(), self.overrides.clone(), services.registry.clone());
-        Job::spawn(&services.wake, move || Ok(compile(&document, &overrides, &registry)))
+        move || compile(&document, &overrides, &registry)
     }
 
     fn mark_saved(&mut self, text: String) {

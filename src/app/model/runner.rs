@@ -8,8 +8,9 @@ use crate::{
     debug::{Command, Motion, Pause, Reply, State, Which},
     engine::{LiveTraps, Options, Outcome},
     error::Result,
-    flow::{Compiled, SavedBreakpoint},
+    flow::{Compiled, Plan, SavedBreakpoint},
     session::{Event, Focus, Job, Session, Snapshot},
+    trap::TrapRecord,
 };
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -22,7 +23,8 @@ pub enum Activity {
 
 /// Something that the rest of the window should react to.
 pub enum News {
-    Started(Arc<LiveTraps>),
+    /// With where its failures go, unless it runs a record that is already trapped.
+    Started(Option<Arc<LiveTraps>>),
     /// The flow has problems, so it did not start.
     Refused,
     Paused,
@@ -41,11 +43,18 @@ pub struct Runner {
     pub watches: Vec<String>,
     session: Option<Session>,
     /// A fresh check pins the inputs for the run. The motion follows it.
-    starting: Option<(Job<Compiled>, Motion)>,
+    starting: Option<(Job<Start>, Motion)>,
+    /// The trapped record that the run is of, if it is not of the whole input.
+    pub single: Option<TrapRecord>,
     /// Commands that the session has not answered yet.
     unanswered: usize,
     /// What the session was last told.
     told: Told,
+}
+
+enum Start {
+    Whole(Compiled),
+    Single(Plan, Motion, Box<TrapRecord>),
 }
 
 #[derive(Default)]
@@ -82,7 +91,7 @@ impl Runner {
     /// Moves the run, or starts one if there is none.
     pub fn go(&mut self, motion: Motion, editor: &Editor, services: &Services) {
         match self.activity() {
-            Activity::Idle => self.starting = Some((editor.check(services), motion)),
+            Activity::Idle => self.start_whole(motion, editor, services),
             Activity::Paused => self.send(Command::Move(motion)),
             // The end of a drag along the timeline must not be lost.
             Activity::Running if matches!(motion, Motion::Seek(_)) => match &mut self.starting {
@@ -95,10 +104,26 @@ impl Runner {
 
     /// Starts a new run of the flow as it now is, heading for the paused record.
     pub fn retry(&mut self, editor: &Editor, services: &Services) {
-        if let Some(at) = self.pause().and_then(|pause| pause.at.as_ref()) {
-            self.starting =
-                Some((editor.check(services), Motion::Goto { source: Some(at.source.clone()), record: at.record }));
+        match (self.single.clone(), self.pause().and_then(|pause| pause.at.as_ref())) {
+            (Some(record), _) => self.single_out(record, editor, services),
+            (None, Some(at)) => {
+                self.start_whole(Motion::Goto { source: Some(at.source.clone()), record: at.record }, editor, services)
+            }
+            (None, None) => {}
         }
+    }
+
+    pub fn start_whole(&mut self, motion: Motion, editor: &Editor, services: &Services) {
+        let check = editor.check(services);
+        self.starting = Some((Job::spawn(&services.wake, move || Ok(Start::Whole(check()))), motion));
+    }
+
+    /// Starts a run that writes nothing, and pauses just before the record fails.
+    pub fn single_out(&mut self, record: TrapRecord, editor: &Editor, services: &Services) {
+        let replayer = editor.replayer(services);
+        let stage =
+            move || replayer.single_out(&record).map(|(plan, motion)| Start::Single(plan, motion, Box::new(record)));
+        self.starting = Some((Job::spawn(&services.wake, stage), Motion::Step));
     }
 
     pub fn interrupt(&mut self, command: Command) {
@@ -119,9 +144,14 @@ impl Runner {
         let mut first_motion = None;
         if let Some((job, motion)) = self.starting.take() {
             let mut slot = Some(job);
-            match Job::take(&mut slot).map(|compiled| self.start(compiled?, editor, services)) {
-                Some(Ok(started)) => {
-                    first_motion = matches!(started, News::Started(_)).then_some(motion);
+            let started = |start: Result<Start>| {
+                let start = start?;
+                let own = if let Start::Single(_, own, _) = &start { Some(own.clone()) } else { None };
+                self.start(start, editor, services).map(|started| (started, own))
+            };
+            match Job::take(&mut slot).map(started) {
+                Some(Ok((started, own))) => {
+                    first_motion = matches!(started, News::Started(_)).then(|| own.unwrap_or(motion));
                     news.push(started);
                 }
                 Some(Err(error)) => news.push(News::Trouble(error.to_string())),
@@ -156,16 +186,23 @@ impl Runner {
         news
     }
 
-    fn start(&mut self, compiled: Compiled, editor: &mut Editor, services: &Services) -> Result<News> {
-        let plan = compiled.problems.is_empty().then(|| compiled.plan.clone());
-        editor.accept_check(compiled);
-        let Some(plan) = plan else { return Ok(News::Refused) };
-        let live = Arc::new(LiveTraps::new()?);
-        let options = Options { live_traps: Some(live.clone()), ..services.options.clone().for_debugging() };
+    fn start(&mut self, start: Start, editor: &mut Editor, services: &Services) -> Result<News> {
+        let (plan, live, single) = match start {
+            Start::Single(plan, _, record) => (plan, None, Some(*record)),
+            Start::Whole(compiled) => {
+                let plan = compiled.problems.is_empty().then(|| compiled.plan.clone());
+                editor.accept_check(compiled);
+                let Some(plan) = plan else { return Ok(News::Refused) };
+                (plan, Some(Arc::new(LiveTraps::new()?)), None)
+            }
+        };
+        let options =
+            Options { live_traps: live.clone(), dry_run: single.is_some(), ..services.options.clone().for_debugging() };
         *self = Self {
             session: Some(Session::start(plan, options, services.wake.clone())?),
             pauses_on_trap: self.pauses_on_trap,
             watches: self.watches.clone(),
+            single,
             ..Self::default()
         };
         Ok(News::Started(live))

@@ -1,38 +1,17 @@
-//! A question about lineage, answered beside the run.
-
-use std::sync::{
-    Arc,
-    atomic::{AtomicBool, Ordering},
-};
-
 use crate::{
     debug::{Inquiry, Lineage, Question},
-    error::Result,
-    session::{Job, Wake},
+    session::{Task, Wake},
 };
 
-/// Dropping it cancels the work.
+/// A question about lineage, answered beside the run.
 pub struct Tracing {
     pub question: Question,
-    pub answer: Option<Result<Lineage>>,
-    job: Option<Job<Lineage>>,
-    cancelled: Arc<AtomicBool>,
+    pub answer: Task<Lineage>,
 }
 
 impl Tracing {
     pub fn start(inquiry: &Inquiry, question: Question, wake: &Wake) -> Self {
-        let (inquiry, asked) = (Inquiry { cancelled: Arc::default(), ..inquiry.clone() }, question.clone());
-        let cancelled = inquiry.cancelled.clone();
-        Self { question, answer: None, job: Some(Job::spawn(wake, move || inquiry.ask(&asked))), cancelled }
-    }
-
-    pub fn poll(&mut self) {
-        self.answer = Job::take(&mut self.job).or(self.answer.take());
-    }
-}
-
-impl Drop for Tracing {
-    fn drop(&mut self) {
-        self.cancelled.store(true, Ordering::Relaxed);
+        let (inquiry, asked) = (inquiry.clone(), question.clone());
+        Self { question, answer: Task::spawn(wake, move |cancelled| Inquiry { cancelled, ..inquiry }.ask(&asked)) }
     }
 }

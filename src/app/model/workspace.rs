@@ -1,6 +1,9 @@
-use std::{path::PathBuf, sync::Arc};
+use std::path::PathBuf;
 
-use super::{Activity, Console, Editor, Runner, Tracing, Voice, layout, new_node::starting_settings, runner::News};
+use super::{
+    Activity, Chosen, Console, Editor, Opened, Runner, Tracing, Voice, Workbench, layout, new_node::starting_settings,
+    runner::News,
+};
 use crate::{
     app::{
         action::{Action, Intent},
@@ -8,10 +11,9 @@ use crate::{
         view::ViewState,
     },
     debug::{Command, Motion},
-    engine::LiveTraps,
     flow::{Document, Overrides, SavedBreakpoint, split_wire},
     node::Inputs,
-    session::{Focus, TrapBrowser},
+    session::Focus,
 };
 
 /// The tabs below the canvas.
@@ -36,8 +38,7 @@ pub enum Side {
 pub struct Workspace {
     pub editor: Editor,
     pub runner: Runner,
-    pub traps: Option<TrapBrowser>,
-    live_traps: Option<Arc<LiveTraps>>,
+    pub traps: Workbench,
     pub console: Console,
     pub tracing: Option<Tracing>,
     /// It was opened on a trap file, and has no flow to show.
@@ -62,8 +63,7 @@ impl Workspace {
         Self {
             editor: Editor::new(document, overrides, services),
             runner: Runner::default(),
-            traps: None,
-            live_traps: None,
+            traps: Workbench::default(),
             console: Console::default(),
             tracing: None,
             is_trap_only: false,
@@ -78,21 +78,30 @@ impl Workspace {
         }
     }
 
-    pub fn with_remarks(self, remarks: Vec<String>) -> Self {
-        Self { dock: if remarks.is_empty() { self.dock } else { Dock::Problems }, remarks, ..self }
-    }
-
-    pub fn of_trap(path: PathBuf, services: &Services) -> Self {
-        let empty = Self::of_flow(Document::default(), Overrides::default(), services);
-        Self { traps: Some(TrapBrowser::of_file(path)), is_trap_only: true, dock: Dock::Traps, ..empty }
+    pub fn of(opened: Opened, services: &Services) -> Self {
+        let is_trap_only = opened.flow.is_none();
+        let mut workspace = Self::of_flow(opened.flow.unwrap_or_default(), opened.overrides, services);
+        if opened.is_unsaved {
+            workspace.editor.mark_unsaved();
+        }
+        workspace.dock = if opened.remarks.is_empty() { workspace.dock } else { Dock::Problems };
+        opened.trap.into_iter().for_each(|trap| workspace.apply(Intent::ShowTrap(Some(trap)), services));
+        Self { is_trap_only, remarks: opened.remarks, ..workspace }
     }
 
     pub fn path(&self) -> Option<&PathBuf> {
         if self.is_trap_only {
-            self.traps.as_ref().map(|traps| &traps.path)
+            self.traps.trap.as_ref().map(|trap| &trap.path)
         } else {
             self.editor.document().path.as_ref()
         }
+    }
+
+    /// The file on disk that holds the shown trap's records.
+    pub fn lasting_trap(&self) -> Option<&PathBuf> {
+        let shown = self.traps.shown().filter(|_| !self.traps.shows_what_is_left())?;
+        let written = || self.runner.outcome().filter(|outcome| outcome.traps.len() == 1)?.traps.first();
+        if shown.private.is_some() { written() } else { Some(&shown.path) }
     }
 
     pub fn title(&self) -> String {
@@ -104,21 +113,31 @@ impl Workspace {
     /// Whether some background work has yet to show its result.
     pub fn is_busy(&self) -> bool {
         self.editor.is_checking()
-            || self.tracing.as_ref().is_some_and(|tracing| tracing.answer.is_none())
+            || self.tracing.as_ref().is_some_and(|tracing| tracing.answer.is_busy())
             || self.runner.is_waiting()
-            || self.traps.as_ref().is_some_and(TrapBrowser::is_busy)
+            || self.traps.is_busy()
     }
 
     pub fn can(&self, action: Action) -> bool {
         let activity = self.runner.activity();
         let at = self.runner.pause().and_then(|pause| pause.at.as_ref());
+        let trap = self.traps.shown().map(|shown| &shown.view).filter(|view| view.total > 0);
+        let has_source = trap.and_then(|view| view.record.as_ref()).is_some_and(|(_, record)| record.note.is_some());
         match action {
             Action::CloseTab => true,
+            Action::ExportTraps => trap.is_some_and(|view| view.row_count > 0),
+            Action::FlowFromTraps => trap.is_some() && self.lasting_trap().is_some(),
             _ if self.is_trap_only => false,
+            Action::ReplayAll | Action::DebugRecord => has_source,
+            Action::ReplayListed => has_source && !self.traps.shows_what_is_left(),
+            Action::ShowWhatIsLeft => self.traps.report().is_some_and(|report| report.left() > 0),
+            Action::ExportRecovered => {
+                self.traps.report().is_some_and(|report| report.left() > 0 || !report.recovered.is_empty())
+            }
             Action::Undo => self.editor.can_undo(),
             Action::Redo => self.editor.can_redo(),
             Action::DeleteNode | Action::ToggleBreakpoint => self.selected.is_some(),
-            Action::Run | Action::Step | Action::NextRecord => {
+            Action::Run | Action::RunAfresh | Action::Step | Action::NextRecord => {
                 activity != Activity::Running && !self.editor.document().nodes.is_empty()
             }
             Action::Pause => activity == Activity::Running,
@@ -142,16 +161,20 @@ impl Workspace {
         if let Some(error) = self.editor.poll(services) {
             self.trouble = Some(error.to_string());
         }
-        self.tracing.iter_mut().for_each(Tracing::poll);
+        self.tracing.iter_mut().for_each(|tracing| tracing.answer.poll());
         let focus = Focus { wire: self.watched.clone(), wants_state: self.dock == Dock::State };
         for news in self.runner.poll(&mut self.editor, &focus, services) {
             match news {
                 News::Started(live) => {
-                    (self.traps, self.is_run_outdated) = (Some(TrapBrowser::of_run(live.clone())), false);
-                    (self.live_traps, self.tracing) = (Some(live), None);
+                    (self.is_run_outdated, self.tracing) = (false, None);
                     self.dock = if self.dock == Dock::Problems { Dock::Data } else { self.dock };
+                    if live.is_some() {
+                        self.traps.live = live;
+                        self.traps.show(None, &services.wake);
+                    }
                 }
-                News::Altered => self.traps = self.live_traps.clone().map(TrapBrowser::of_run),
+                News::Altered if self.runner.single.is_some() => {}
+                News::Altered => self.traps.show(None, &services.wake),
                 News::Said(text) => self.console.say(Voice::Answer, &text),
                 News::Refused => self.dock = Dock::Problems,
                 News::Paused => self.follow_cursor(),
@@ -165,22 +188,25 @@ impl Workspace {
                 News::Trouble(why) => self.refuse(why),
             }
         }
-        if let Some(traps) = &mut self.traps {
-            if let Some(snapshot) = self.runner.snapshot.as_ref().filter(|_| traps.is_live()) {
-                traps.query.limit = Some(snapshot.counts.trapped() as usize);
-            }
-            // While nobody is looking, the cores are better spent on the run.
-            traps.poll(&services.wake, self.dock == Dock::Traps);
+        let shelf = self.editor.checked.as_ref().and_then(|checked| Some(&checked.plan.traps.first()?.path));
+        let shelf = shelf.filter(|path| {
+            self.runner.activity() == Activity::Idle && path.as_os_str() != crate::format::STANDARD_STREAM
+        });
+        // Until there is a run, the flow shows what its last one left.
+        if shelf.is_some() && self.traps.trap.is_none() {
+            self.traps.show(shelf.cloned(), &services.wake);
         }
+        self.traps.poll(
+            self.dock == Dock::Traps,
+            self.runner.snapshot.as_ref().filter(|_| self.runner.single.is_none()),
+            shelf,
+        );
     }
 
     pub fn apply(&mut self, intent: Intent, services: &Services) {
         self.trouble = None;
-        let logic = |document: &Document| {
-            document.nodes.iter().map(|node| (node.from.clone(), node.settings.clone())).collect::<Vec<_>>()
-        };
         let before = matches!(intent, Intent::Edit { .. } | Intent::AddNode { .. } | Intent::Do(_))
-            .then(|| logic(self.editor.document()));
+            .then(|| self.editor.document().clone());
         match intent {
             Intent::Do(action) if self.can(action) => self.act(action, services),
             Intent::Edit { key, change } => self.editor.edit(key, services, change),
@@ -198,11 +224,19 @@ impl Workspace {
                 (self.watched, self.dock) = (Some(wire), Dock::Data);
             }
             Intent::Show(dock) => self.dock = dock,
+            Intent::ShowTrap(path) => {
+                self.traps.show(path, &services.wake);
+                self.dock = Dock::Traps;
+            }
+            Intent::Reveal(node) => {
+                self.view.canvas.reveal(&node);
+                self.apply(Intent::Select(Some(node)), services);
+            }
             Intent::Move(motion) => self.runner.go(motion, &self.editor, services),
             Intent::Command(command) => self.obey(command, services),
             _ => {}
         }
-        self.is_run_outdated |= before.is_some_and(|before| before != logic(self.editor.document()));
+        self.is_run_outdated |= before.is_some_and(|before| !before.has_logic_of(self.editor.document()));
         if self.selected.as_ref().is_some_and(|id| self.editor.document().find(id).is_none()) {
             self.select(None);
         }
@@ -218,6 +252,7 @@ impl Workspace {
             Action::NextRecord => go(Motion::StepRecord),
             Action::PreviousRecord => go(Motion::BackRecord),
             Action::RunBack => go(Motion::BackRun),
+            Action::RunAfresh => self.runner.start_whole(Motion::Run, &self.editor, services),
             Action::Retry => self.runner.retry(&self.editor, services),
             Action::SendToTrap => self.obey(Command::Skip, services),
             Action::Keep => self.obey(Command::Keep, services),
@@ -227,6 +262,22 @@ impl Workspace {
             Action::Pause => self.runner.interrupt(Command::Pause),
             Action::Stop => self.runner.interrupt(Command::Stop),
             Action::PauseOnTrap => self.runner.pauses_on_trap ^= true,
+            Action::ReplayAll | Action::ReplayListed => {
+                let choose =
+                    |trap| if action == Action::ReplayAll { Ok(Chosen::all_of(trap)) } else { Chosen::listed_in(trap) };
+                match self.traps.trap.as_ref().map(choose) {
+                    Some(Ok(chosen)) => self.traps.start_replay(chosen, self.editor.replayer(services), &services.wake),
+                    Some(Err(error)) => self.refuse(error.message),
+                    None => {}
+                }
+                self.dock = Dock::Traps;
+            }
+            Action::ShowWhatIsLeft => self.traps.switch_to_what_is_left(&services.wake),
+            Action::DebugRecord => {
+                if let Some((_, record)) = self.traps.shown().and_then(|shown| shown.view.record.clone()) {
+                    self.runner.single_out(record, &self.editor, services);
+                }
+            }
             Action::Undo => self.editor.undo(services),
             Action::Redo => self.editor.redo(services),
             Action::DeleteNode => self.editor.edit(None, services, |document| document.remove_node(&selected)),

@@ -16,7 +16,8 @@ pub fn show(ui: &mut Ui, workspace: &mut Workspace, intents: &mut Intents) {
     ui.take_available_space();
     ui.spacing_mut().item_spacing.y = 0.0;
     timeline::show(ui, workspace, intents);
-    let trapped = workspace.runner.snapshot.as_ref().map_or(0, |snapshot| snapshot.counts.trapped());
+    let trapped =
+        workspace.traps.trap.as_ref().map_or(0, |trap| trap.query.limit.map_or(trap.view.total as u64, u64::from));
     tab_bar(ui, |ui| {
         for (dock, count) in [
             (Dock::Data, 0),
@@ -32,7 +33,7 @@ pub fn show(ui: &mut Ui, workspace: &mut Workspace, intents: &mut Intents) {
         }
         from_right(ui, |ui| match workspace.dock {
             Dock::Data => data::controls(ui, workspace, intents),
-            Dock::Traps => traps::controls(ui, intents),
+            Dock::Traps => traps::controls(ui, workspace, intents),
             Dock::State => state::controls(ui, workspace),
             Dock::Lineage => lineage::controls(ui, workspace),
             Dock::Console => {}

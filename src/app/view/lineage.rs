@@ -23,7 +23,7 @@ pub fn controls(ui: &mut Ui, workspace: &mut Workspace) {
             format!("record {}", grouped(*record))
         }
     };
-    let text = match &tracing.answer {
+    let text = match &tracing.answer.result {
         Some(Ok(lineage)) => {
             let (count, shown) = (lineage.total, lineage.findings.len() as u64);
             let part = if shown < count { format!("The first {shown} of ") } else { String::new() };
@@ -34,13 +34,13 @@ pub fn controls(ui: &mut Ui, workspace: &mut Workspace) {
         }
         _ => format!("Tracing {subject}"),
     };
-    let is_cancelled = tracing.answer.is_none() && ui.add(Button::new("Cancel")).clicked();
+    let is_cancelled = tracing.answer.result.is_none() && ui.add(Button::new("Cancel")).clicked();
     ui.label(dim(ui, &text));
     workspace.tracing.take_if(|_| is_cancelled);
 }
 
 pub fn show(ui: &mut Ui, workspace: &mut Workspace, intents: &mut Intents) {
-    let findings = match workspace.tracing.as_ref().map(|tracing| &tracing.answer) {
+    let findings = match workspace.tracing.as_ref().map(|tracing| &tracing.answer.result) {
         None => return empty_state(ui, "Nothing has been traced", "Click a row in Data, then Where from or Where to."),
         Some(None) => return empty_state(ui, "Tracing…", "The flow is run again, and nothing is written."),
         Some(Some(Err(error))) => return empty_state(ui, "It could not be traced", &one_line(&error.message)),

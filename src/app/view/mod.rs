@@ -1,5 +1,6 @@
 //! The panels. Each draws from the model and queues what the user asks for.
 
+mod action_button;
 mod breakpoint_form;
 mod breakpoints;
 mod canvas;
@@ -66,7 +67,9 @@ pub(super) fn show(ui: &mut Ui, app: &mut App) {
 fn show_workspace(ui: &mut Ui, id: Id, workspace: &mut Workspace, services: &Services, intents: &mut Intents) {
     let frame = Frame::new().fill(Colors::of(ui).panel);
     if workspace.is_trap_only {
-        CentralPanel::no_frame().frame(frame).show(ui, |ui| traps::show(ui, workspace, intents));
+        CentralPanel::no_frame()
+            .frame(frame)
+            .show(ui, |ui| ui.push_id(id, |ui| traps::show_alone(ui, workspace, intents)));
         return;
     }
     let height = ui.available_height();

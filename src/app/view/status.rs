@@ -1,22 +1,23 @@
-use eframe::egui::{Align, Label, Layout, Ui, UiBuilder, vec2};
+use eframe::egui::{self, Align, Label, Ui, UiBuilder, vec2};
 
 use crate::{
     app::{
         App,
         look::{Colors, GUTTER, font, icon},
         model::{Activity, Workspace},
-        widgets::{Line, from_right, one_line},
+        widgets::{Line, from_right, megabytes, one_line},
     },
     debug::State,
     engine::Ending,
     error::words::{counted, grouped},
     session::Snapshot,
+    trap::Layout,
 };
 
 pub fn show(ui: &mut Ui, app: &App) {
     let colors = Colors::of(ui);
     let area = ui.max_rect().shrink2(vec2(GUTTER.into(), 0.0));
-    let ui = &mut ui.new_child(UiBuilder::new().max_rect(area).layout(Layout::left_to_right(Align::Center)));
+    let ui = &mut ui.new_child(UiBuilder::new().max_rect(area).layout(egui::Layout::left_to_right(Align::Center)));
     let workspace = app.workspace();
     let trouble = app.trouble.as_ref().or(workspace.and_then(|workspace| workspace.trouble.as_ref()));
     let state = match (trouble, workspace) {
@@ -25,6 +26,11 @@ pub fn show(ui: &mut Ui, app: &App) {
             font::small(),
             colors.failure_text,
         ),
+        _ if let Some(news) = &app.news => Line::new().add(icon::DONE, font::icons(), colors.success).gap(6.0).add(
+            &one_line(news),
+            font::small(),
+            colors.text,
+        ),
         (None, Some(workspace)) => state(workspace, colors),
         (None, None) => Line::new().add(concat!("Trapline ", env!("CARGO_PKG_VERSION")), font::small(), colors.dim),
     };
@@ -32,7 +38,7 @@ pub fn show(ui: &mut Ui, app: &App) {
         if let Some(tallies) = workspace.and_then(tallies).filter(|_| trouble.is_none()) {
             ui.label(Line::new().add(&tallies, font::small(), colors.dim));
         }
-        ui.with_layout(Layout::left_to_right(Align::Center), |ui| ui.add(Label::new(state).truncate()));
+        ui.with_layout(egui::Layout::left_to_right(Align::Center), |ui| ui.add(Label::new(state).truncate()));
     });
 }
 
@@ -44,9 +50,17 @@ fn state(workspace: &Workspace, colors: &Colors) -> Line {
             colors.text,
         )
     };
-    if let Some(traps) = workspace.traps.as_ref().filter(|_| workspace.is_trap_only) {
-        let word = if traps.view.is_complete { "Trap file" } else { "Reading" };
-        return line(icon::BUG, colors.dim, word, counted(traps.view.total as u64, "record"));
+    if let Some(view) = workspace.traps.shown().map(|shown| &shown.view).filter(|_| workspace.is_trap_only) {
+        let (records, (done, total)) = (counted(view.total as u64, "record"), view.progress);
+        return match done < total {
+            true => line(icon::BUG, colors.link, "Reading", format!("{records} · {}", megabytes(done, total))),
+            false => line(
+                icon::BUG,
+                colors.dim,
+                "Trap file",
+                format!("{records} · {}", view.layout.as_ref().map(Layout::describe).unwrap_or_default()),
+            ),
+        };
     }
     let problems = workspace.editor.problems().len() as u64;
     let Some(snapshot) = &workspace.runner.snapshot else {
@@ -86,6 +100,7 @@ fn tallies(workspace: &Workspace) -> Option<String> {
     let snapshot = workspace.runner.snapshot.as_ref()?;
     let outputs = match workspace.runner.outcome() {
         _ if workspace.is_run_outdated => "the flow has changed since this run started".to_owned(),
+        _ if workspace.runner.single.is_some() => "debugging a trapped record; nothing is written".to_owned(),
         None if snapshot.plan.follower().is_some() => "outputs are appended to as records arrive".to_owned(),
         None => "outputs are written when the run finishes".to_owned(),
         Some(outcome) if outcome.awaits_keep => "changed by hand; nothing is written until you keep it".to_owned(),

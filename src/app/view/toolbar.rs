@@ -1,7 +1,8 @@
 //! Menus, the run controls, and the row of open tabs.
 
-use eframe::egui::{self, Align, Key, Layout, MenuBar, Response, Ui, UiBuilder, vec2};
+use eframe::egui::{self, Align, Key, Layout, MenuBar, Ui, UiBuilder, vec2};
 
+use super::action_button::{self, with_tooltip};
 use crate::{
     app::{
         App,
@@ -81,15 +82,7 @@ fn menu_item(ui: &mut Ui, app: &mut App, action: Action) {
 }
 
 fn control(ui: &mut Ui, app: &mut App, action: Action, button: Button) {
-    if with_tooltip(ui.add_enabled(app.can(action), button), action).clicked() {
-        app.intents.act(action);
-    }
-}
-
-fn with_tooltip(response: Response, action: Action) -> Response {
-    let description = action.describe();
-    let keys = description.shortcut.map(|keys| format!("  ({})", response.ctx.format_shortcut(&keys)));
-    response.on_hover_text(format!("{}{}", description.tooltip, keys.unwrap_or_default()))
+    action_button::show(ui, action, button, app.can(action), &mut app.intents);
 }
 
 fn run_controls(ui: &mut Ui, app: &mut App) {

@@ -102,3 +102,17 @@ pub fn empty_state(ui: &mut Ui, headline: &str, advice: &str) {
 pub fn from_right<T>(ui: &mut Ui, add_contents: impl FnOnce(&mut Ui) -> T) -> T {
     ui.with_layout(Layout::right_to_left(Align::Center), add_contents).inner
 }
+
+/// A list that drops from a control. Each entry should be a [`menu_entry`].
+pub fn drop_down(anchor: &Response, add_entries: impl FnOnce(&mut Ui)) {
+    eframe::egui::Popup::menu(anchor).show(|ui| {
+        ui.spacing_mut().button_padding = vec2(8.0, 4.0);
+        ui.spacing_mut().item_spacing.y = 1.0;
+        eframe::egui::ScrollArea::vertical().max_height(320.0).show(ui, add_entries);
+    });
+}
+
+pub fn menu_entry(ui: &mut Ui, label: &str, is_chosen: bool) -> bool {
+    ui.add(eframe::egui::Button::selectable(is_chosen, one_line(label)).wrap_mode(eframe::egui::TextWrapMode::Extend))
+        .clicked()
+}

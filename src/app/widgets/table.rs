@@ -21,6 +21,8 @@ pub struct TableState {
     first: f64,
     /// The rows that were last drawn.
     pub shown: Range<usize>,
+    /// The column whose heading was clicked in this frame.
+    pub heading_clicked: Option<usize>,
     /// The user has scrolled away from the end.
     has_left_end: bool,
 }
@@ -72,8 +74,11 @@ impl Table<'_> {
                 );
             }
             let table = table.header(ROW_HEIGHT, |mut row| {
-                for (heading, _, align) in &self.columns {
-                    row.col(|ui| paint(ui, *align, &|_| heading.clone()));
+                state.heading_clicked = None;
+                for (index, (heading, _, align)) in self.columns.iter().enumerate() {
+                    let (_, response) = row.col(|ui| paint(ui, *align, &|_| heading.clone()));
+                    named(&response, Role::ColumnHeader, &format!("{} column", heading.first_piece()));
+                    state.heading_clicked = state.heading_clicked.or(response.clicked().then_some(index));
                 }
             });
             table.body(|mut body| {

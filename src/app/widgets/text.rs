@@ -44,6 +44,27 @@ impl Line {
         self
     }
 
+    pub fn first_piece(&self) -> &str {
+        self.job
+            .sections
+            .first()
+            .map_or("", |section| &self.job.text[section.byte_range.start.into()..section.byte_range.end.into()])
+    }
+
+    /// A message, with what it has in backticks set as code and its masks, such as `‹n›`, set back.
+    pub fn message(self, text: &str, font: FontId, color: Color32, colors: &Colors) -> Self {
+        let (text, code) = (one_line(text), FontId::monospace(font.size - 1.0));
+        let pieces: Vec<&str> = text.split('`').collect();
+        let pieces = if pieces.len() % 2 == 1 { pieces } else { vec![text.as_str()] };
+        pieces.into_iter().enumerate().fold(self, |line, (index, piece)| match index % 2 {
+            1 => line.add(piece, code.clone(), color),
+            _ => piece.split_inclusive('›').fold(line, |line, piece| {
+                let (words, mask) = piece.split_at(piece.find('‹').unwrap_or(piece.len()));
+                line.add(words, font.clone(), color).add(mask, font.clone(), colors.dim)
+            }),
+        })
+    }
+
     /// Space before the next piece, if there is one.
     pub fn gap(self, gap: f32) -> Self {
         Self { gap, ..self }

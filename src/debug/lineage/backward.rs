@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::{
     Finding, Inquiry, LISTED, Lineage, Target,
-    survey::{Survey, Visitor, row_text, survey},
+    survey::{Survey, Visitor, survey},
 };
 use crate::error::Result;
 
@@ -94,7 +94,7 @@ impl Search {
             let (root, node) = (survey.plan.root(pass.stage), survey.plan.stages[pass.stage].steps[0].node);
             let text = match pass.provenance.raw(transaction) {
                 Some(raw) => String::from_utf8_lossy(raw).into_owned(),
-                None => row_text(&pass.crossings[0].input, &root.ports[0].schema, transaction),
+                None => pass.crossings[0].input.row_text(&root.ports[0].schema, transaction),
             };
             let event = if root.is_source() { "read" } else { "untraced" };
             self.findings.insert((pass.stage, record), survey.finding(node, event, record + 1, transaction, text));

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::{
     Finding, Inquiry, Lineage, Target,
-    survey::{Survey, Visitor, row_text, survey},
+    survey::{Survey, Visitor, survey},
 };
 use crate::{
     debug::pause::schema_at,
@@ -122,7 +122,7 @@ impl Chase {
                 self.ends.push((spot(Side::Input), "written"));
             } else {
                 let event = if let Shape::Join(_) = node.shape { "unmatched" } else { "dropped" };
-                let text = row_text(&crossing.input, plan.input_schema(step.node, step.inlet), row);
+                let text = crossing.input.row_text(plan.input_schema(step.node, step.inlet), row);
                 let finding = survey.finding(step.node, event, held + 1, crossing.input.origin(row), text);
                 self.held.entry(step.node).or_default().insert(held as u32, finding);
             }
@@ -148,7 +148,7 @@ fn describe(survey: &Survey, spot: Spot, event: &'static str) -> Finding {
     let failures = pass.crossings[index].output.faults.failures.iter().filter(|_| spot.side == Side::Input);
     let text = match failures.into_iter().find(|(row, _)| *row == spot.row) {
         Some((_, failure)) => failure.to_string(),
-        None => row_text(pass.batch(index, spot.side), schema_at(plan, survey.recorded, spot), spot.row),
+        None => pass.batch(index, spot.side).row_text(schema_at(plan, survey.recorded, spot), spot.row),
     };
     survey.finding(node, event, number, spot.transaction, text)
 }

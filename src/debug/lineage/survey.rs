@@ -9,7 +9,6 @@ use crate::{
     error::Result,
     flow::{Plan, Wire},
     node::{Shape, Tracker},
-    tuple::{Batch, Schema},
 };
 
 const TEXT_BYTES: usize = 2000;
@@ -122,9 +121,4 @@ impl Survey<'_> {
         let position = self.pass().position(self.plan, transaction);
         Finding { node: self.plan.nodes[node].id.clone(), event, number, position, text }
     }
-}
-
-pub fn row_text(batch: &Batch, schema: &Schema, row: u32) -> String {
-    let cells = schema.names().zip(batch.row(schema, row as usize)).map(|(name, value)| format!("{name}={value}"));
-    cells.collect::<Vec<_>>().join("  ")
 }

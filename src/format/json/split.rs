@@ -35,6 +35,9 @@ pub struct Splitter {
 impl Splitter {
     /// Moves the chunker to the first record. `inside` is the key of an array in the file's one object.
     pub fn begin(chunker: &mut Chunker, inside: Option<&str>) -> Result<Self> {
+        if chunker.file().excerpt.is_some() {
+            return Ok(Self { framing: Framing::Lines, is_closed: false, is_inside: false });
+        }
         let name = chunker.file().name.clone();
         let bytes = chunker.peek_until(MAX_RECORD_BYTES, |bytes| match inside {
             Some(key) => array_member(bytes, key).is_some(),

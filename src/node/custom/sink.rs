@@ -34,6 +34,7 @@ pub fn open_for_write(registry: &Registry, kind: &str, settings: &Json, declared
         properties: &nothing,
         now: 0,
         forbids_standard_input: true,
+        stand_in: None,
         newest_file: None,
         built: Built::default(),
     };

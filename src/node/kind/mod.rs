@@ -24,6 +24,7 @@ pub mod read_json;
 pub mod read_lines;
 pub mod read_parquet;
 pub mod read_rows;
+pub mod read_trap;
 pub mod regex;
 pub mod route;
 pub mod sample;

@@ -219,7 +219,7 @@ impl TableFormat {
 
 impl TextFormat for TableFormat {
     fn begin(&self, chunker: &mut Chunker) -> Result<Box<dyn FileReader>> {
-        let Head { dialect, cells } = self.head.read(chunker)?;
+        let Head { dialect, cells } = chunker.read_head(|chunker| self.head.read(chunker))?;
         let columns =
             self.places(&cells, &chunker.file().name)?.into_iter().zip(self.columns.iter().cloned()).collect();
         Ok(Box::new(Arc::new(Table { dialect, columns, keeps_empty_rows: self.keeps_empty_rows })))

@@ -16,7 +16,7 @@ use crate::{
         action::{Action, Intents},
         look::{Colors, font},
         model::{Side, Workspace},
-        widgets::{Button, Line, card, one_line, padded, tab, tab_bar},
+        widgets::{Line, card, one_line, padded, tab, tab_bar},
     },
     flow::Problem,
     node::Registry,
@@ -54,10 +54,7 @@ pub fn show(ui: &mut Ui, workspace: &mut Workspace, registry: &Registry, intents
 }
 
 fn action_button(ui: &mut Ui, action: Action, intents: &mut Intents) {
-    let description = action.describe();
-    if ui.add(Button::new(description.label)).on_hover_text(description.tooltip).clicked() {
-        intents.act(action);
-    }
+    super::action_button::show(ui, action, super::action_button::labelled(action), true, intents);
 }
 
 /// What is wrong, under the control where it can be put right.

@@ -7,83 +7,120 @@ use eframe::egui::{Align, Label, Layout, ScrollArea, Ui};
 use super::frames;
 use crate::{
     app::{
-        action::Intents,
+        action::{Action, Intents},
         look::{Colors, font},
+        model::Workspace,
+        view::action_button::{self, labelled},
         widgets::{Button, Line, caption, card, dim, from_right, one_line, padded},
     },
     error::words::grouped,
-    flow::Document,
-    trap::{Note, TrapRecord, stack},
+    trap::{Note, Surroundings, TrapRecord, readable, stack},
 };
 
-pub fn show(ui: &mut Ui, record: &TrapRecord, document: &Document, intents: &mut Intents) {
+const MAX_ARGUMENTS: usize = 200;
+
+pub fn show(ui: &mut Ui, workspace: &Workspace, intents: &mut Intents) {
+    let Some(view) = workspace.traps.shown().map(|shown| &shown.view) else { return };
+    let Some((_, record)) = &view.record else { return };
     let (colors, lines) = (Colors::of(ui), record.stack());
-    let cause =
-        stack::root_cause(&lines).map(|(class, message)| message.unwrap_or(class)).or(record.message.as_deref());
-    let title = cause.unwrap_or(if record.is_raw {
-        "This line does not fit the file's layout"
+    let title = if record.is_raw {
+        "This does not fit the file's layout"
     } else {
-        "No cause was recorded"
-    });
+        record.cause().unwrap_or("No cause was recorded")
+    };
     ScrollArea::vertical().id_salt("detail").auto_shrink(false).show(ui, |ui| {
         padded(ui, |ui| {
             let heading = |ui: &mut Ui| {
-                if ui
-                    .add_enabled(!lines.is_empty(), Button::new("Copy"))
-                    .on_hover_text("Copy the stack trace, one frame on each line")
-                    .clicked()
-                {
+                let copy = ui.add_enabled(!lines.is_empty(), Button::new("Copy"));
+                if copy.on_hover_text("Copy the stack trace, one frame on each line").clicked() {
                     ui.ctx().copy_text(stack::multi_line(&lines));
                 }
+                if workspace.can(Action::DebugRecord) {
+                    action_button::show(
+                        ui,
+                        Action::DebugRecord,
+                        labelled(Action::DebugRecord).primary(),
+                        true,
+                        intents,
+                    );
+                }
                 let title =
-                    Label::new(Line::new().add(&one_line(title), font::title(), colors.failure_text)).truncate();
+                    Label::new(Line::new().message(title, font::title(), colors.failure_text, colors)).truncate();
                 ui.with_layout(Layout::left_to_right(Align::Center), |ui| ui.add(title));
             };
             ui.horizontal(|ui| from_right(ui, heading));
-            ui.spacing_mut().item_spacing.y = 5.0;
-            if let Some(element) = record.element_trace.as_ref().filter(|_| lines.is_empty()) {
-                caption(ui, "Element");
-                ui.label(Line::new().add(&one_line(element), font::mono(), colors.text));
+            ui.spacing_mut().item_spacing.y = 4.0;
+            let is_ours = record.part.layout().escaped;
+            for (name, text) in [("Element", &record.element_trace), ("Message", &record.message)] {
+                if let Some(text) = text.as_ref().filter(|_| lines.is_empty() || (name == "Element" && !is_ours)) {
+                    caption(ui, name);
+                    ui.add(Label::new(Line::new().add(&one_line(text), font::mono(), colors.text)).selectable(true));
+                }
             }
-            caption(ui, "Stack trace");
-            if lines.is_empty() {
-                ui.label(dim(ui, "This trap does not record stack traces."));
+            if !record.is_raw {
+                caption(ui, "Stack trace");
+                match lines.is_empty() {
+                    true => drop(ui.label(dim(ui, "This trap does not record stack traces."))),
+                    false => frames::show(ui, &lines, workspace.editor.document(), intents),
+                }
             }
-            frames::show(ui, &lines, document, intents);
-            bytes(ui, record);
+            bytes(ui, record, &view.surroundings);
+            if !is_ours {
+                let file = record.part.path.file_name().unwrap_or_default().to_string_lossy();
+                ui.label(Line::new().add(
+                    &format!("{file}, line {}", grouped(record.trap_line)),
+                    font::small(),
+                    colors.dim,
+                ));
+            }
         });
     });
 }
 
-fn bytes(ui: &mut Ui, record: &TrapRecord) {
+fn bytes(ui: &mut Ui, record: &TrapRecord, surroundings: &Surroundings) {
     let (colors, note) = (Colors::of(ui), record.note.as_ref());
-    let arguments: Vec<_> =
-        record.arguments.iter().map(|argument| argument.as_deref().map(String::from_utf8_lossy)).collect();
+    let arguments: Vec<_> = record.argument_texts().collect();
     let blamed =
         note.and_then(|note| note.fields.iter().position(|name| note.field.as_ref().is_none_or(|field| field == name)));
     let span = note.and_then(|note| note.span).map(|[start, end]| start..end);
-    let labelled = |ui: &mut Ui, label: &str, text: Option<&str>, bad: Option<Range<usize>>| {
-        ui.horizontal_top(|ui| {
-            ui.label(Line::new().add(label, font::mono(), colors.dim));
-            ui.add(Label::new(Line::new().value(text, bad, colors)).wrap().selectable(true));
-        });
-    };
-    let raw = note.and_then(Note::raw_bytes).map(|raw| String::from_utf8_lossy(&raw).into_owned());
+    let raw = note.and_then(Note::raw_bytes).map(|raw| readable(&raw).into_owned());
     if let Some((note, raw)) = note.zip(raw.as_ref()) {
         caption(ui, "Source");
         // The field is nearly always a part of its record, and where it is not, nothing is marked.
         let start = blamed.and_then(|index| raw.find(&**arguments.get(index)?.as_ref()?));
         let bad = start.zip(span.clone()).map(|(start, span)| start + span.start..start + span.end);
-        card(ui, colors.well, |ui| labelled(ui, &grouped(note.line), Some(raw), bad));
+        let width = grouped(note.line + 1).len();
+        let neighbour = |ui: &mut Ui, (line, text): &(u64, String)| {
+            let number = Line::new().add(&format!("{:>width$}", grouped(*line)), font::mono(), colors.dim);
+            ui.add(Label::new(number.gap(8.0).add(&one_line(text), font::mono(), colors.dim)).truncate());
+        };
+        card(ui, colors.well, |ui| {
+            surroundings.before.iter().for_each(|line| neighbour(ui, line));
+            labelled_value(ui, &format!("{:>width$}", grouped(note.line)), Some(raw), bad);
+            surroundings.after.iter().for_each(|line| neighbour(ui, line));
+        });
+    }
+    if let Some(remark) = &surroundings.remark {
+        ui.label(dim(ui, &one_line(remark)));
     }
     if arguments.is_empty() || (arguments.len() == 1 && arguments[0].as_deref() == raw.as_deref()) {
         return;
     }
-    caption(ui, "Arguments");
+    caption(ui, if record.is_raw { "As it is in the file" } else { "Arguments" });
     card(ui, colors.well, |ui| {
-        for (index, argument) in arguments.iter().enumerate().take(200) {
-            let name = note.and_then(|note| note.fields.get(index).cloned()).unwrap_or_else(|| (index + 1).to_string());
-            labelled(ui, &name, argument.as_deref(), span.clone().filter(|_| blamed == Some(index)));
+        for (index, argument) in arguments.iter().enumerate().take(MAX_ARGUMENTS) {
+            let name = record.argument_name(index).map_or_else(|| (index + 1).to_string(), |name| one_line(name));
+            labelled_value(ui, &name, argument.as_deref(), span.clone().filter(|_| blamed == Some(index)));
         }
+    });
+    if record.has_joined_lines {
+        ui.label(dim(ui, "An argument holds a line break. What follows that could also be a stray line."));
+    }
+}
+
+fn labelled_value(ui: &mut Ui, label: &str, text: Option<&str>, bad: Option<Range<usize>>) {
+    ui.horizontal_top(|ui| {
+        ui.label(Line::new().add(label, font::mono(), Colors::of(ui).dim));
+        ui.add(Label::new(Line::new().value(text, bad, Colors::of(ui))).wrap().selectable(true));
     });
 }

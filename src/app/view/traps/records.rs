@@ -1,34 +1,66 @@
-use eframe::egui::{Align, Id, Ui};
+use eframe::egui::{Align, Frame, Id, Label, Margin, Panel, Ui};
 
 use crate::{
     app::{
-        look::{Colors, font},
-        widgets::{Line, Table, TableState, cell, width_for},
+        action::{Action, Intents},
+        look::{Colors, font, icon},
+        model::Workspace,
+        view::action_button::{self, labelled},
+        widgets::{Line, Table, TableState, cell, one_line, width_for},
     },
     error::words::grouped,
-    session::TrapBrowser,
+    session::{GroupChoice, TrapBrowser},
 };
 
 /// Rows are fetched a page at a time, with a page to spare on either side, so that scrolling rarely shows a gap.
-const PAGE: usize = 64;
+const PAGE: usize = 32;
 const MAX_COLUMNS: usize = 40;
 
-pub fn show(ui: &mut Ui, browser: &mut TrapBrowser, state: &mut TableState) {
-    let (colors, view) = (Colors::of(ui), &browser.view);
+pub fn show(ui: &mut Ui, workspace: &mut Workspace, intents: &mut Intents) {
+    let frame = Frame::new().inner_margin(Margin::symmetric(6, 3));
+    Panel::bottom("record actions").frame(frame).show(ui, |ui| {
+        if let Some(trouble) = workspace.traps.shown().and_then(|shown| shown.view.trouble.as_ref()) {
+            ui.add(Label::new(Line::new().add(&one_line(trouble), font::small(), Colors::of(ui).failure_text)).wrap());
+        }
+        ui.horizontal_wrapped(|ui| {
+            ui.spacing_mut().item_spacing.x = 0.0;
+            for action in [Action::ReplayListed, Action::FlowFromTraps]
+                .into_iter()
+                .filter(|it| !workspace.is_trap_only || workspace.can(*it))
+            {
+                action_button::show(ui, action, labelled(action).quiet(), workspace.can(action), intents);
+            }
+        });
+    });
+    if let Some(browser) = workspace.traps.shown_mut() {
+        table(ui, browser, &mut workspace.view.trap_table);
+    }
+}
+
+fn table(ui: &mut Ui, TrapBrowser { view, query, .. }: &mut TrapBrowser, state: &mut TableState) {
+    let colors = Colors::of(ui);
     let row = |index: usize| view.rows.get(index.checked_sub(view.first_row)?);
-    let width = view.rows.iter().map(|row| row.arguments.len()).max().unwrap_or(0).min(MAX_COLUMNS);
-    let heading = |text: &str| Line::new().add(text, font::caption(), colors.dim);
-    let position = if view.has_source_lines { "Line" } else { "Record" };
-    let arguments = (0..width).map(|index| {
-        let name = view.fields.get(index).cloned().unwrap_or_else(|| format!("argument {}", index + 1));
-        let longest =
-            view.rows.iter().filter_map(|row| row.arguments.get(index)?.as_ref()).map(String::len).max().unwrap_or(0);
-        (heading(&name), width_for(longest.max(name.len()).min(24)), Align::Min)
+    let heading = |text: &str, column: usize| {
+        let arrow = query
+            .sort
+            .filter(|(sorted, _)| *sorted == column)
+            .map(|(_, is_descending)| if is_descending { icon::LOWER } else { icon::RAISE });
+        Line::new().add(&one_line(text), font::caption(), colors.dim).gap(4.0).add(
+            arrow.unwrap_or(""),
+            font::icons(),
+            colors.link,
+        )
+    };
+    let position = if view.has_source_lines { "Line" } else { "Trap line" };
+    let arguments = view.fields.iter().take(MAX_COLUMNS).enumerate().map(|(index, name)| {
+        let name = name.clone().unwrap_or_else(|| format!("argument {}", index + 1));
+        let longest = view.rows.iter().filter_map(|row| row.arguments.get(index)?.as_ref()).map(String::len).max();
+        (heading(&name, index + 1), width_for(longest.unwrap_or(0).max(name.len()).min(24)), Align::Min)
     });
     let table = Table {
-        id: Id::unique(("trap records", view.group, width, &view.fields)),
-        columns: [(heading(position), 84.0, Align::Max)].into_iter().chain(arguments).collect(),
-        rows: view.groups.iter().find(|group| Some(group.number) == view.group).map_or(0, |group| group.count),
+        id: Id::unique(("trap records", view.group, &view.fields)),
+        columns: [(heading(position, 0), 84.0, Align::Max)].into_iter().chain(arguments).collect(),
+        rows: view.row_count,
         follows_end: false,
         is_selected: &|index| {
             row(index).zip(view.record.as_ref()).is_some_and(|(row, (selected, _))| row.record == *selected)
@@ -43,7 +75,13 @@ pub fn show(ui: &mut Ui, browser: &mut TrapBrowser, state: &mut TableState) {
     });
     if let Some(row) = clicked.and_then(row) {
         // The largest group can change while a run goes on, and the user's choice must not.
-        (browser.query.group, browser.query.record) = (view.group, Some(row.record));
+        (query.group, query.record) = (view.group.map_or(GroupChoice::All, GroupChoice::Number), Some(row.record));
     }
-    browser.query.rows = (state.shown.start / PAGE).saturating_sub(1) * PAGE..(state.shown.end / PAGE + 2) * PAGE;
+    if let Some(column) = state.heading_clicked {
+        query.sort = match query.sort {
+            Some((sorted, is_descending)) if sorted == column => (!is_descending).then_some((column, true)),
+            _ => Some((column, false)),
+        };
+    }
+    query.rows = (state.shown.start / PAGE).saturating_sub(1) * PAGE..(state.shown.end / PAGE + 2) * PAGE;
 }
