@@ -13,19 +13,19 @@ pub fn message_pattern(message: &str) -> String {
 pub fn push_pattern(message: &str, pattern: &mut String) {
     let mut rest = message;
     while let Some(first) = rest.chars().next() {
-        let after_word = pattern.ends_with(char::is_alphanumeric);
+        let after_word = || pattern.ends_with(char::is_alphanumeric);
         let (len, mask) = match first {
-            '"' | '\'' if !(first == '\'' && after_word) => match quotation(rest) {
+            '"' | '\'' if !(first == '\'' && after_word()) => match quotation(rest) {
                 Some(len) => (len, Some("‹text›")),
                 None => (1, None),
             },
             '`' => (rest[1..].find('`').map_or(1, |close| close + 2), None),
-            '-' if !after_word && rest[1..].starts_with(|c: char| c.is_ascii_digit()) => {
+            '-' if !after_word() && rest[1..].starts_with(|c: char| c.is_ascii_digit()) => {
                 (1 + number(&rest[1..]), Some("‹n›"))
             }
-            _ if first.is_alphanumeric() => match (number(rest), &rest[..word(rest)]) {
-                (0, word) => (word.len(), MONTHS.contains(&word).then_some("‹month›")),
-                (len, _) => (len, Some("‹n›")),
+            _ if first.is_alphanumeric() => match &rest[..word(rest)] {
+                word if word.bytes().any(|byte| byte.is_ascii_digit()) => (number(rest), Some("‹n›")),
+                word => (word.len(), (first.is_ascii_uppercase() && MONTHS.contains(&word)).then_some("‹month›")),
             },
             _ => (first.len_utf8(), None),
         };
@@ -45,7 +45,11 @@ fn quotation(text: &str) -> Option<usize> {
 }
 
 fn word(text: &str) -> usize {
-    text.find(|c: char| !c.is_alphanumeric()).unwrap_or(text.len())
+    let ascii = text.bytes().take_while(u8::is_ascii_alphanumeric).count();
+    match text.as_bytes().get(ascii) {
+        Some(128..) => text.find(|c: char| !c.is_alphanumeric()).unwrap_or(text.len()),
+        _ => ascii,
+    }
 }
 
 /// The length of a run of words with digits in them, such as `42`, `10.0.0.1` or `3f2a-91c0`.

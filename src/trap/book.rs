@@ -154,11 +154,11 @@ impl TrapBook {
     pub fn tally(&self, records: impl Iterator<Item = u32>) -> Vec<Tally> {
         let mut tallies: Vec<Tally> =
             (0..self.groups().len() as u16).map(|group| Tally { group, count: 0, first: 0, last: 0 }).collect();
-        for record in records {
+        records.for_each(|record| {
             let tally = &mut tallies[usize::from(self.group_of(record))];
             tally.first = if tally.count == 0 { record } else { tally.first };
             (tally.count, tally.last) = (tally.count + 1, record);
-        }
+        });
         tallies.retain(|tally| tally.count > 0);
         tallies.sort_by_key(|tally| std::cmp::Reverse(tally.count));
         tallies

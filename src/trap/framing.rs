@@ -37,7 +37,8 @@ impl Splitter {
     pub fn records(&self, bytes: &[u8]) -> (Vec<Extent>, u32) {
         let mut records: Vec<Extent> = Vec::with_capacity(bytes.len() / 512);
         let (mut count, mut taken) = (0, 0);
-        let needs_cell = self.layout.element_trace || self.layout.stack_trace || self.layout.names().len() > 1;
+        let diagnostics = self.layout.diagnostics().into_iter().filter(|is_on| *is_on).count();
+        let needs_cell = self.has_landmarks() || diagnostics > 1 || self.layout.names().len() > 1;
         for (line, number) in lines(bytes, 0).zip(0..) {
             count = number + 1;
             if line.start < taken || (line.is_empty() && needs_cell) {
@@ -104,11 +105,14 @@ impl Splitter {
         let mut tails = memchr::memchr_iter(layout.delimiter, text).map(|at| &text[at + 1..]);
         tails.find(|tail| self.class_at(tail).is_some())?;
         let earlier = |start: &usize| Some(memrchr(b'\n', &bytes[..start.checked_sub(1)?]).map_or(0, |end| end + 1));
-        let is_confirmed = |start: &usize| {
-            let found = self.find_stack(&bytes[*start..], line.end - start);
-            found.is_some_and(|(_, stack, copy)| copy.is_some() && start + stack >= line.start)
+        let after_copy = |start: usize| {
+            let (_, stack, copy) = self.find_stack(&bytes[start..], line.end - start)?;
+            Some((start, bytes.get(start + stack + copy?..)?)).filter(|_| start + stack >= line.start)
         };
-        let confirmed = std::iter::successors(Some(line.start), earlier).take(MAX_MESSAGE_LINES).find(is_confirmed);
+        let copies = || std::iter::successors(Some(line.start), earlier).take(MAX_MESSAGE_LINES).filter_map(after_copy);
+        // A message's last line can look like the whole of it, but then no frame follows.
+        let has_frames = |(_, rest): &(usize, &[u8])| rest.first() != Some(&layout.delimiter);
+        let confirmed = copies().find(has_frames).or_else(|| copies().next()).map(|(start, _)| start);
         confirmed.map(|start| (start, true)).or(self.syntax.next_structure(text).map(|_| (line.start, false)))
     }
 

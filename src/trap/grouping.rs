@@ -8,6 +8,7 @@ use regex::Regex;
 use super::{
     Loaded, TrapRecord,
     block::Gist,
+    readable,
     stack::{OUR_PACKAGE, short_class},
 };
 use crate::error::push_pattern;
@@ -48,44 +49,42 @@ pub struct Tally {
 #[derive(Default)]
 pub struct Causes {
     /// The element, the class and the pattern, with a NUL after the first two.
-    keys: IndexSet<String, foldhash::fast::RandomState>,
+    keys: IndexSet<Vec<u8>, foldhash::fast::RandomState>,
     of_record: Vec<u32>,
 }
 
 impl Causes {
     pub fn of(loaded: &Loaded) -> Self {
-        let (mut causes, mut key) = (Self::default(), String::new());
+        let (mut causes, mut key, mut pattern) = (Self::default(), Vec::new(), String::new());
         for index in 0..loaded.len() {
-            key.clear();
-            write_key(&loaded.gist(index), &mut key);
-            let known = causes.keys.get_index_of(key.as_str());
+            write_key(&loaded.gist(index), &mut pattern, &mut key);
+            let known = causes.keys.get_index_of(key.as_slice());
             causes.of_record.push(known.unwrap_or_else(|| causes.keys.insert_full(key.clone()).0) as u32);
         }
         causes
     }
 }
 
-fn write_key(gist: &Gist, key: &mut String) {
-    for bytes in [&gist.element, &gist.class] {
-        key.push_str(&super::readable(bytes));
-        key.push('\0');
-    }
+/// Both buffers are overwritten.
+fn write_key(gist: &Gist, pattern: &mut String, key: &mut Vec<u8>) {
+    pattern.clear();
     match gist.message.as_deref().filter(|message| !message.is_empty()) {
-        _ if gist.is_raw => key.push_str(RAW),
-        Some(message) => {
-            let message = super::readable(message);
-            let start = key.len();
-            push_pattern(&message, key);
-            key.truncate(key.floor_char_boundary(start + MESSAGE_BYTES));
-        }
-        None if gist.class.is_empty() => key.push_str("No cause was recorded"),
-        None => key.push_str(short_class(&super::readable(&gist.class))),
+        _ if gist.is_raw => pattern.push_str(RAW),
+        Some(message) => push_pattern(&readable(message), pattern),
+        None if gist.class.is_empty() => pattern.push_str("No cause was recorded"),
+        None => pattern.push_str(short_class(&readable(&gist.class))),
     }
+    key.clear();
+    for bytes in [&gist.element, &gist.class] {
+        key.extend_from_slice(bytes);
+        key.push(0);
+    }
+    key.extend_from_slice(&pattern.as_bytes()[..pattern.floor_char_boundary(MESSAGE_BYTES)]);
 }
 
 impl Group {
-    fn of_key(key: &str) -> Self {
-        let mut parts = key.splitn(3, '\0').map(str::to_owned);
+    fn of_key(key: &[u8]) -> Self {
+        let mut parts = key.splitn(3, |byte| *byte == 0).map(|part| readable(part).into_owned());
         let mut next = || parts.next().unwrap_or_default();
         Self { element: next(), class: next(), pattern: next() }
     }
@@ -107,14 +106,14 @@ impl Group {
 
     /// The group that the record would make alone.
     pub fn of(record: &TrapRecord) -> Self {
-        let (cause, mut key) = (record.root_cause.as_ref(), String::new());
+        let (cause, mut key) = (record.root_cause.as_ref(), Vec::new());
         let gist = Gist {
             element: record.element.as_bytes().into(),
             class: cause.map_or("", |cause| &cause.class).as_bytes().into(),
             message: cause.map_or(&record.message, |cause| &cause.message).as_ref().map(|text| text.as_bytes().into()),
             is_raw: record.is_raw,
         };
-        write_key(&gist, &mut key);
+        write_key(&gist, &mut String::new(), &mut key);
         Self::of_key(&key)
     }
 }
@@ -125,7 +124,7 @@ pub struct Groups {
     pub all: Vec<Group>,
     by_shape: foldhash::HashMap<[String; 3], u16>,
     /// The answers for recent keys, since finding a shape is slow.
-    by_key: foldhash::HashMap<String, u16>,
+    by_key: foldhash::HashMap<Vec<u8>, u16>,
 }
 
 impl Groups {
@@ -134,7 +133,7 @@ impl Groups {
         if self.by_key.len() > 10 * MAX_GROUPS {
             self.by_key.clear();
         }
-        let number = |key: String| match self.by_key.get(&key) {
+        let number = |key: Vec<u8>| match self.by_key.get(&key) {
             Some(number) => *number,
             None => {
                 let number = self.place(Group::of_key(&key));
@@ -158,7 +157,7 @@ impl Groups {
             self.by_shape.insert(key, self.all.len() as u16);
             self.all.push(group);
         } else if self.all.len() == MAX_GROUPS {
-            self.all.push(Group::of_key("\0\0All further causes"));
+            self.all.push(Group::of_key(b"\0\0All further causes"));
         }
         self.all.len() as u16 - 1
     }

@@ -132,7 +132,7 @@ impl TrapRecord {
 
 /// Bytes as text, with any that are not UTF-8 spelled as `\xFF`.
 pub fn readable(bytes: &[u8]) -> Cow<'_, str> {
-    if let Ok(text) = str::from_utf8(bytes) {
+    if let Ok(text) = simdutf8::basic::from_utf8(bytes) {
         return text.into();
     }
     let mut text = String::new();

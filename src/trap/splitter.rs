@@ -118,7 +118,9 @@ impl Splitter {
             })
         };
         match rest.strip_prefix(self.syntax.delimiter()) {
-            Some(line) => self.syntax.starts_structure(line) || ends_cell(line),
+            Some(line) => {
+                self.syntax.starts_structure(line) || (self.syntax.delimiter().ends_with(b"\n") && ends_cell(line))
+            }
             None => ends_cell(rest),
         }
     }

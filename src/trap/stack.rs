@@ -65,8 +65,15 @@ pub fn frame(text: &str) -> Option<(&str, &str)> {
 
 /// The length of the class name that `bytes` start with.
 pub(super) fn class_len(bytes: &[u8]) -> Option<usize> {
-    let len =
-        bytes.iter().take_while(|byte| byte.is_ascii_alphanumeric() || matches!(byte, b'.' | b'_' | b'$')).count();
+    const IN_NAME: [bool; 256] = {
+        let (mut table, mut byte) = ([false; 256], 0_u8);
+        while byte < 128 {
+            table[byte as usize] = byte.is_ascii_alphanumeric() || matches!(byte, b'.' | b'_' | b'$');
+            byte += 1;
+        }
+        table
+    };
+    let len = bytes.iter().take_while(|byte| IN_NAME[usize::from(**byte)]).count();
     let (class, name) = (&bytes[..len], bytes[..len].rsplit(|byte| *byte == b'.').next()?);
     let is_packaged = name.len() < len && class[0].is_ascii_alphabetic() && name.iter().any(u8::is_ascii_lowercase);
     let is_class = is_packaged || name.ends_with(b"Exception") || name.ends_with(b"Error");
@@ -77,7 +84,6 @@ pub(super) fn class_len(bytes: &[u8]) -> Option<usize> {
 pub struct StackSyntax {
     joint: memmem::Finder<'static>,
     last_joint: memmem::FinderRev<'static>,
-    cause: memmem::FinderRev<'static>,
     is_escaped: bool,
 }
 
@@ -87,7 +93,7 @@ impl StackSyntax {
         Self {
             joint: memmem::Finder::new(&joint).into_owned(),
             last_joint: memmem::FinderRev::new(&joint).into_owned(),
-            cause: memmem::FinderRev::new(&format!("{joint}Caused by: ")).into_owned(),
+
             is_escaped,
         }
     }
@@ -108,9 +114,9 @@ impl StackSyntax {
     pub fn starts_structure(&self, line: &[u8]) -> bool {
         match self.unindented(line) {
             [b'a', b't', b' ', b'`', ..] => true,
-            [b'a', b't', b' ', frame @ ..] => match frame.iter().find(|byte| matches!(byte, b'(' | b' ' | b'\n')) {
+            [b'a', b't', b' ', frame @ ..] => match memchr::memchr3(b'(', b' ', b'\n', frame).map(|at| frame[at]) {
                 Some(b' ') if self.is_escaped => frame.contains(&b'('),
-                next => next == Some(&b'('),
+                next => next == Some(b'('),
             },
             [b'.', b'.', b'.', b' ', digit, ..] => digit.is_ascii_digit(),
             other => other.starts_with(b"Caused by: ") || other.starts_with(b"Suppressed: "),
@@ -138,8 +144,14 @@ impl StackSyntax {
     /// A suppressed exception's causes are indented, and so are passed over unless the lines were trimmed.
     pub fn last_cause<'a>(&self, stack: &'a [u8], skip: usize) -> Option<Thrown<'a>> {
         let stack = &stack[skip..];
-        let at = self.cause.rfind_iter(stack).find(|at| self.is_joint(stack, *at))?;
-        Some(self.thrown(&stack[at + self.cause.needle().len()..]))
+        // Searching back for one rare letter is several times quicker than for the words.
+        let is_cause = |end: &usize| {
+            let line = stack.get(..*end).and_then(|before| before.strip_suffix(b"Caused by: "));
+            line.and_then(|line| line.strip_suffix(self.delimiter()))
+                .is_some_and(|before| self.is_joint(stack, before.len()))
+        };
+        let end = memchr::memrchr_iter(b'y', stack).map(|at| at + "y: ".len()).find(is_cause)?;
+        Some(self.thrown(&stack[end..]))
     }
 
     /// The class and message that a trace starts with.

@@ -79,11 +79,11 @@ fn traps_are_searched_filtered_sorted_exported_and_mined() {
     user.click("Search by regex").sees("No record matches").fill("Search traps", "^n/a$|:00Z|9Z").sees("2 causes");
     user.click("Filter by node").click("Only numbers").sees("1 cause");
     let lines = |user: &User| {
-        user.texts().into_iter().filter(|text| text.starts_with("Line ") && text != "Line column").collect::<Vec<_>>()
+        user.texts().into_iter().filter(|text| text.starts_with("Line ") && text.contains(',')).collect::<Vec<_>>()
     };
     let ascending = lines(&user);
     user.click("Line column").click("Line column");
-    assert!(ascending.len() == 6 && lines(&user).iter().eq(ascending.iter().rev()));
+    assert_eq!((6, lines(&user)), (ascending.len(), ascending.into_iter().rev().collect()));
 
     user.will_pick("some.jsonl").click("Export…").sees("Wrote 6 records");
     assert_eq!(user.folder.read("some.jsonl").lines().count(), 6);

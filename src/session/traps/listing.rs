@@ -11,6 +11,7 @@ use crate::{
 /// Sorting holds each record's value in memory.
 const MAX_SORT_BYTES: usize = 96 << 20;
 const KEY_BYTES: usize = 256;
+const RECOUNT_EVERY: Duration = Duration::from_millis(75);
 
 #[derive(Default)]
 pub struct Listing {
@@ -28,6 +29,7 @@ pub struct Listing {
     searched: u32,
     /// All that `records` depends on.
     made_for: Option<(TrapQuery, u32, usize)>,
+    made_at: Option<Instant>,
     sorting: Sorting,
 }
 
@@ -43,6 +45,7 @@ struct Sorting {
 impl Listing {
     /// The records from this one on are to be indexed again.
     pub fn forget_from(&mut self, record: u32) {
+        self.made_at = None;
         self.searched = self.searched.min(record);
         self.hits.truncate(self.hits.partition_point(|hit| *hit < record));
     }
@@ -59,10 +62,13 @@ impl Listing {
         Ok(self.searched < book.count())
     }
 
-    pub fn update(&mut self, book: &TrapBook, query: &TrapQuery) {
+    pub fn update(&mut self, book: &TrapBook, query: &TrapQuery, is_growing: bool) {
         let wanted =
             Some((TrapQuery { rows: 0..0, record: None, sort: None, ..query.clone() }, book.count(), self.hits.len()));
-        if self.made_for == wanted {
+        let is_asked_again = self.made_for.as_ref().map(|made| &made.0) == wanted.as_ref().map(|wanted| &wanted.0);
+        // Counting a growing trap again for each scroll would make both slow.
+        let can_wait = is_growing && is_asked_again && self.made_at.is_some_and(|made| made.elapsed() < RECOUNT_EVERY);
+        if self.made_for == wanted || can_wait {
             return;
         }
         let mut selection = Selection { limit: query.limit, element: query.element.clone(), ..self.selection.clone() };
@@ -74,7 +80,8 @@ impl Listing {
         };
         (self.group, self.made_for, self.sorting) = (selection.group, wanted, Sorting::default());
         self.records.clear();
-        self.records.extend(selection.among(book, &self.hits));
+        selection.among(book, &self.hits).for_each(|record| self.records.push(record));
+        self.made_at = Some(Instant::now());
     }
 
     /// True while there is more to do.

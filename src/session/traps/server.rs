@@ -97,7 +97,7 @@ impl Server {
         if !is_due {
             return Ok(None);
         }
-        listing.update(book, &self.query);
+        listing.update(book, &self.query, self.has_work);
         self.has_work = self.has_work || listing.sort_more(book, &self.query, SHOW_EVERY)?;
         viewer.view(book, listing, &self.query, !self.has_work).map(Some)
     }
