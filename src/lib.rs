@@ -40,6 +40,8 @@ pub mod engine;
 
 pub mod debug;
 
+pub mod preview;
+
 pub mod replay;
 
 pub mod suggest;

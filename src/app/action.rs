@@ -4,9 +4,13 @@ use std::path::PathBuf;
 
 use eframe::egui::{Key, KeyboardShortcut, Modifiers};
 
-use super::{dialogs::Purpose, examples::Example, model::Dock};
+use super::{
+    dialogs::Purpose,
+    examples::Example,
+    model::{Dock, Extension},
+};
 use crate::{
-    debug::{Command, Motion},
+    debug::{Command, Inquiry, Motion, Question},
     flow::Document,
 };
 
@@ -24,6 +28,15 @@ pub enum Action {
     Quit,
     Undo,
     Redo,
+    Cut,
+    Copy,
+    Paste,
+    SelectAll,
+    AddFile,
+    NextNode,
+    PreviousNode,
+    AggregateWarnings,
+    Commands,
     DeleteNode,
     Tidy,
     FlowSettings,
@@ -74,8 +87,22 @@ impl Action {
                 &[Self::CloseTab, Self::Quit],
             ],
         ),
-        ("Edit", &[&[Self::Undo, Self::Redo], &[Self::DeleteNode, Self::Tidy], &[Self::FlowSettings]]),
-        ("View", &[&[Self::ZoomToFit, Self::SwitchTheme], &[Self::ShowWhatIsLeft]]),
+        (
+            "Edit",
+            &[
+                &[Self::Undo, Self::Redo],
+                &[Self::Cut, Self::Copy, Self::Paste, Self::DeleteNode, Self::SelectAll],
+                &[Self::AddFile, Self::Tidy, Self::FlowSettings],
+            ],
+        ),
+        (
+            "View",
+            &[
+                &[Self::Commands],
+                &[Self::ZoomToFit, Self::NextNode, Self::PreviousNode],
+                &[Self::SwitchTheme, Self::ShowWhatIsLeft],
+            ],
+        ),
         (
             "Run",
             &[
@@ -83,7 +110,7 @@ impl Action {
                 &[Self::Step, Self::Back, Self::NextRecord, Self::PreviousRecord, Self::RunBack],
                 &[Self::Retry, Self::SendToTrap, Self::Keep],
                 &[Self::WhereFrom, Self::WhereTo],
-                &[Self::ToggleBreakpoint, Self::PauseOnTrap],
+                &[Self::ToggleBreakpoint, Self::PauseOnTrap, Self::AggregateWarnings],
                 &[Self::DebugRecord, Self::ReplayAll, Self::ReplayListed],
             ],
         ),
@@ -111,6 +138,17 @@ impl Action {
             Self::Undo => ("Undo", "Take back the last edit", key(command, Key::Z)),
             Self::Redo => ("Redo", "Make that edit again", key(command | shift, Key::Z)),
             Self::DeleteNode => ("Delete node", "Remove the selected node", key(plain, Key::Delete)),
+            Self::Cut => ("Cut", "Copy the selected nodes as text, and remove them", key(command, Key::X)),
+            Self::Copy => ("Copy nodes", "Copy the selected nodes as text", key(command, Key::C)),
+            Self::Paste => ("Paste", "Add copied nodes, or read copied text", key(command, Key::V)),
+            Self::SelectAll => ("Select all", "Select every node", key(command, Key::A)),
+            Self::AddFile => ("Add a data file…", "Add the nodes that read a file to this flow", key(command, Key::I)),
+            Self::NextNode => ("Next node", "Select the next node", key(Modifiers::ALT, Key::ArrowDown)),
+            Self::PreviousNode => ("Previous node", "Select the previous node", key(Modifiers::ALT, Key::ArrowUp)),
+            Self::AggregateWarnings => {
+                ("Count warnings only", "Count warnings by kind, rather than logging each", None)
+            }
+            Self::Commands => ("Find a command…", "List every action", key(command, Key::K)),
             Self::Tidy => ("Tidy the layout", "Arrange the nodes in rows", None),
             Self::FlowSettings => ("Flow settings", "Show the flow's trap and parameters", None),
             Self::ZoomToFit => ("Zoom to fit", "Bring the whole flow into view", key(command, Key::Num1)),
@@ -166,6 +204,15 @@ impl Action {
     }
 }
 
+/// Where a new node goes. By default it follows the selected one.
+#[derive(Default)]
+pub struct Placement {
+    pub at: Option<[f32; 2]>,
+    /// The wire into it, and the node ahead of which it goes on that wire.
+    pub from: Option<String>,
+    pub before: Option<String>,
+}
+
 pub enum Intent {
     Do(Action),
     /// Edits with the same key, one after another, are undone together.
@@ -173,11 +220,21 @@ pub enum Intent {
         key: Option<String>,
         change: Box<dyn FnOnce(&mut Document)>,
     },
-    /// A node of this kind, at a place on the canvas or after the selected node.
-    AddNode {
-        kind: String,
-        at: Option<[f32; 2]>,
+    AddNode(&'static str, Placement),
+    Extend(Extension),
+    /// Fills in a reader's settings from its file.
+    Detect(String),
+    Paste(String),
+    /// The last is the one whose settings are shown.
+    SelectMany(Vec<String>),
+    /// Lets the run replace the files that it asked about.
+    Replace,
+    /// Settles what to do about a flow file that has changed on disk.
+    Reconcile {
+        loads: bool,
     },
+    ForgetOverrides,
+    Trace(Inquiry, Question),
     RenameNode {
         old: String,
         new: String,

@@ -12,7 +12,10 @@ pub enum Purpose {
     Open,
     OpenTrap,
     OpenFolder,
+    AddFile,
     SaveFlow,
+    /// For the trap of a node, or of the flow.
+    Trap(Option<String>),
     ExportTraps,
     ExportRecovered,
     /// For a node's path setting.
@@ -31,6 +34,8 @@ impl Purpose {
             Self::OpenFolder => "Open a folder",
             Self::ExportTraps => "Export to .xlsx, .csv or .jsonl",
             Self::ExportRecovered => "Choose a folder for the recovered rows",
+            Self::AddFile => "Add a data file",
+            Self::Trap(_) => "Choose the trap file",
             Self::SaveFlow => "Save the flow as",
             Self::Setting { is_output: false, .. } => "Choose the file to read",
             Self::Setting { is_output: true, .. } => "Choose the file to write",
@@ -38,7 +43,7 @@ impl Purpose {
     }
 
     pub fn is_saving(&self) -> bool {
-        matches!(self, Self::SaveFlow | Self::ExportTraps | Self::Setting { is_output: true, .. })
+        matches!(self, Self::SaveFlow | Self::Trap(_) | Self::ExportTraps | Self::Setting { is_output: true, .. })
     }
 }
 

@@ -31,6 +31,18 @@ pub const EXAMPLES: &[Example] = &[
         ["weblog.flow.json", "access.log"]
     ),
     example!(
+        "Messy orders",
+        "A semicolon CSV with bad rows, joined to its customers",
+        "orders",
+        ["orders.flow.json", "orders.csv", "customers.csv"]
+    ),
+    example!(
+        "Application logs",
+        "Records of several lines, with a time format for each kind of log",
+        "applogs",
+        ["applogs.flow.json", "billing.log", "gateway.log"]
+    ),
+    example!(
         "Order book",
         "Inserts, updates and deletes through a window and a running total",
         "orderbook",

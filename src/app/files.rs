@@ -14,7 +14,7 @@ use super::{
 };
 use crate::{
     error::Result,
-    flow::Overrides,
+    flow::{Document, Overrides},
     format::{identity, with_suffix, write_whole},
     session::Job,
 };
@@ -23,6 +23,9 @@ use crate::{
 pub enum Done {
     Opened(Box<Opened>),
     Picked(u64, Purpose, PathBuf, Picked),
+    /// Nodes to add to a tab, or with none to a new flow, and what was assumed for them.
+    Nodes(Option<u64>, Box<Document>, Vec<String>),
+    Settings(u64, String, serde_json::Map<String, serde_json::Value>, Vec<String>),
     Saved(u64, PathBuf, String),
     /// Something was done that the window does not otherwise show.
     Said(String),
@@ -46,11 +49,13 @@ impl App {
     }
 
     pub(super) fn open_example(&mut self, example: &'static Example) {
-        let home = self.services.examples_folder.clone();
+        let home = self.services.data_folder.join("examples");
         self.spawn(move || open(example.install(&home)?, Overrides::default()).map(Box::new).map(Done::Opened));
     }
 
-    pub(super) fn add_tab(&mut self, workspace: Workspace) {
+    pub(super) fn add_tab(&mut self, mut workspace: Workspace) {
+        let owned = workspace.path().and_then(|path| self.preferences.owned.get(&*path.to_string_lossy()));
+        workspace.editor.owned = owned.cloned().unwrap_or_default();
         let is_same = |(_, open): &(u64, Workspace)| open.path().is_some() && open.path() == workspace.path();
         self.current = match self.tabs.iter().position(is_same) {
             // A flow may have edits, but a trap file is only worth seeing as it is now.
@@ -100,10 +105,33 @@ impl App {
             Purpose::ExportRecovered => self.export_recovered(path),
             Purpose::SaveFlow if path.extension().is_none() => self.save_as(with_suffix(&path, ".flow.json"), true),
             Purpose::SaveFlow => self.save_as(path, false),
-            Purpose::Setting { node, key, .. } => self.intents.edit(move |document| {
+            Purpose::AddFile => self.add_file(path),
+            Purpose::Trap(owner) => self.intents.edit(move |document| {
                 let written = json!(document.spelling_of(&path));
-                document.find_mut(&node).map(|node| node.settings.insert(key, written));
+                let trap = match owner {
+                    Some(id) => document.find_mut(&id).and_then(|node| node.trap.as_mut()),
+                    None => document.trap.as_mut(),
+                };
+                trap.and_then(|trap| trap.as_object_mut()).map(|trap| trap.insert("path".into(), written));
             }),
+            Purpose::Setting { node: id, key, is_output } => {
+                let Some((_, workspace)) = self.tabs.get_mut(self.current) else { return };
+                // The dialog has already asked whether an output may be replaced.
+                workspace.editor.owned.extend(is_output.then(|| path.clone()));
+                workspace.editor.edit(None, &self.services, |document| {
+                    let written = json!(document.spelling_of(&path));
+                    document.find_mut(&id).map(|node| node.settings.insert(key, written));
+                });
+                // Lines need no settings, and someone who chose them means to take them apart by hand.
+                if workspace
+                    .editor
+                    .document()
+                    .find(&id)
+                    .is_some_and(|node| !is_output && node.settings.len() == 1 && node.kind != "read_lines")
+                {
+                    self.detect(id, false);
+                }
+            }
         }
     }
 
@@ -162,7 +190,29 @@ impl App {
     fn take_in(&mut self, done: Done) {
         let tab_index = |id: u64| self.tabs.iter().position(|(tab, _)| *tab == id);
         match done {
-            Done::Opened(opened) => self.add_tab(Workspace::of(*opened, &self.services)),
+            Done::Opened(opened) => {
+                self.preferences.note_opened(&opened.path);
+                self.add_tab(Workspace::of(*opened, &self.services));
+            }
+            Done::Nodes(tab, nodes, remarks) => {
+                match tab.and_then(tab_index) {
+                    Some(index) => self.current = index,
+                    None => {
+                        self.add_tab(Workspace::of_flow(Document::untitled(), Overrides::default(), &self.services))
+                    }
+                }
+                let workspace = &mut self.tabs[self.current].1;
+                workspace.absorb(*nodes, &self.services);
+                workspace.remarks.extend(remarks);
+            }
+            Done::Settings(tab, id, mut settings, remarks) => {
+                let Some(workspace) = tab_index(tab).map(|index| &mut self.tabs[index].1) else { return };
+                settings.shift_remove("path");
+                workspace.editor.edit(None, &self.services, |document| {
+                    document.find_mut(&id).into_iter().for_each(|node| node.settings.append(&mut settings))
+                });
+                workspace.remarks = remarks;
+            }
             Done::Said(news) => self.news = Some(news),
             Done::Picked(tab, purpose, suggestion, picked) => {
                 match (tab_index(tab), &purpose) {
@@ -178,7 +228,9 @@ impl App {
             }
             Done::Saved(tab, path, text) => {
                 if let Some(index) = tab_index(tab) {
+                    self.preferences.note_opened(&path);
                     self.tabs[index].1.editor.saved_as(path, text, &self.services);
+                    self.tabs[index].1.on_disk = None;
                 }
                 if let Some(closing) = self.closing {
                     self.intents.act(if closing == Closing::Tab { Action::CloseTab } else { Action::Quit });

@@ -5,17 +5,23 @@ mod dialogs;
 mod examples;
 mod exports;
 mod files;
+mod importing;
+mod keeper;
+mod keeping;
 mod look;
 mod model;
+mod preferences;
 mod services;
 mod view;
 mod widgets;
 
 use action::{Action, Intent, Intents};
 pub use dialogs::{Picked, Purpose};
-use eframe::egui::{Context, Theme, Ui, ViewportBuilder, ViewportCommand};
+use eframe::egui::{Context, Event, Theme, Ui, ViewportBuilder, ViewportCommand};
 use files::{Closing, Done};
+use keeper::Keeper;
 use model::Workspace;
+use preferences::Preferences;
 pub use services::Services;
 use view::Prompt;
 
@@ -29,7 +35,7 @@ use crate::{
 pub fn open_window(launch: Launch) -> Result<()> {
     let viewport = ViewportBuilder::default()
         .with_app_id("trapline")
-        .with_inner_size([1440.0, 900.0])
+        .with_inner_size(Preferences::load(&Services::folders().1).window)
         .with_min_inner_size([1024.0, 640.0]);
     let create: eframe::AppCreator = Box::new(|creation| {
         let mut app = App::new(&creation.egui_ctx, Services::native(launch.registry, &creation.egui_ctx));
@@ -67,13 +73,26 @@ pub struct App {
     /// The last thing that was done out of sight.
     news: Option<String>,
     title: String,
+    preferences: Preferences,
+    keeper: Keeper,
+    told_keeper: Option<(keeping::Signature, Preferences)>,
+    /// The keeper has said what an earlier window left unsaved.
+    has_recovered: bool,
+    /// What is being typed or pasted on the start screen.
+    pasted: Option<String>,
 }
 
 impl App {
     pub fn new(ctx: &Context, services: Services) -> Self {
         look::install(ctx);
         let (tabs, intents, jobs, title) = Default::default();
+        let preferences = Preferences::load(&services.state_folder);
         Self {
+            keeper: Keeper::start(services.state_folder.clone(), preferences.clone(), services.wake.clone()),
+            preferences,
+            told_keeper: None,
+            has_recovered: false,
+            pasted: None,
             services,
             tabs,
             tabs_opened: 0,
@@ -91,6 +110,7 @@ impl App {
     /// Whether some background work has yet to show its result.
     pub fn is_busy(&self) -> bool {
         !self.jobs.is_empty()
+            || !self.has_recovered
             || !self.intents.0.is_empty()
             || self.tabs.iter().any(|(_, workspace)| workspace.is_busy())
     }
@@ -100,9 +120,11 @@ impl App {
     }
 
     fn can(&self, action: Action) -> bool {
-        use Action::{NewFlow, Open, OpenFolder, OpenTrap, OpenTyped, Quit, Shortcuts, SwitchTheme};
-        matches!(action, NewFlow | Open | OpenFolder | OpenTrap | OpenTyped | Quit | SwitchTheme | Shortcuts)
-            || self.workspace().is_some_and(|workspace| workspace.can(action))
+        use Action::{Commands, NewFlow, Open, OpenFolder, OpenTrap, OpenTyped, Paste, Quit, Shortcuts, SwitchTheme};
+        matches!(
+            action,
+            Commands | Paste | NewFlow | Open | OpenFolder | OpenTrap | OpenTyped | Quit | SwitchTheme | Shortcuts
+        ) || self.workspace().is_some_and(|workspace| workspace.can(action))
     }
 
     fn read_input(&mut self, ctx: &Context) {
@@ -111,8 +133,11 @@ impl App {
         // Shift+F10 also counts as F10, so it has to be asked about first.
         actions.sort_by_key(|(_, shortcut)| !shortcut.modifiers.shift);
         for (action, shortcut) in actions {
-            let belongs_to_text =
-                ctx.text_edit_focused() && matches!(action, Action::Undo | Action::Redo | Action::DeleteNode);
+            let belongs_to_text = match action {
+                Action::Undo | Action::Redo | Action::DeleteNode | Action::SelectAll => ctx.text_edit_focused(),
+                // These come as events of their own.
+                _ => matches!(action, Action::Cut | Action::Copy | Action::Paste),
+            };
             if self.prompt.is_none() && !belongs_to_text && ctx.input_mut(|input| input.consume_shortcut(&shortcut)) {
                 self.intents.act(action);
             }
@@ -120,7 +145,17 @@ impl App {
         for path in
             ctx.input(|input| input.raw.dropped_files.iter().map(|file| file.path().to_owned()).collect::<Vec<_>>())
         {
-            self.open(path, Overrides::default());
+            self.take_drop(path);
+        }
+        let is_on_canvas = self.workspace().is_none_or(|workspace| workspace.view.canvas.is_active);
+        if is_on_canvas && self.prompt.is_none() && !ctx.text_edit_focused() {
+            let intent = |event: &Event| match event {
+                Event::Cut => Some(Intent::Do(Action::Cut)),
+                Event::Copy => Some(Intent::Do(Action::Copy)),
+                Event::Paste(text) if !text.trim().is_empty() => Some(Intent::Paste(text.clone())),
+                _ => None,
+            };
+            ctx.input(|input| self.intents.0.extend(input.events.iter().filter_map(intent)));
         }
         if ctx.input(|input| input.viewport().close_requested()) && !self.tabs.is_empty() {
             ctx.send_viewport_cmd(ViewportCommand::CancelClose);
@@ -146,9 +181,22 @@ impl App {
             Intent::Do(Action::SaveAs) => self.pick(Purpose::SaveFlow),
             Intent::Do(Action::CloseTab) => self.close(Closing::Tab, false),
             Intent::Do(Action::Quit) => self.close(Closing::Window, false),
-            Intent::Do(Action::SwitchTheme) => {
-                ctx.set_theme(if ctx.theme() == Theme::Dark { Theme::Light } else { Theme::Dark })
+            Intent::Do(Action::SwitchTheme) => self.preferences.is_light ^= true,
+            Intent::Do(Action::Commands) => self.prompt = Some(Prompt::Commands(Default::default())),
+            Intent::Do(Action::AddFile) => self.pick(Purpose::AddFile),
+            Intent::Do(Action::Paste) => {
+                self.tabs
+                    .get_mut(self.current)
+                    .into_iter()
+                    .for_each(|(_, workspace)| workspace.view.canvas.is_active = true);
+                ctx.send_viewport_cmd(ViewportCommand::RequestPaste);
             }
+            Intent::Do(Action::Copy | Action::Cut) if let Some((_, workspace)) = self.tabs.get_mut(self.current) => {
+                ctx.copy_text(workspace.copied());
+                workspace.apply(intent, &self.services);
+            }
+            Intent::Paste(text) => self.paste(text),
+            Intent::Detect(node) => self.detect(node, true),
             Intent::Do(Action::Shortcuts) => self.prompt = Some(Prompt::Shortcuts),
             Intent::Do(Action::OpenLog) => {
                 if let Some(Ok(log)) = self.workspace().and_then(|workspace| workspace.runner.outcome()?.log.clone()) {
@@ -172,6 +220,7 @@ impl App {
 
     fn poll(&mut self) {
         self.poll_jobs();
+        self.poll_keeper();
         self.tabs.iter_mut().for_each(|(_, workspace)| workspace.poll(&self.services));
     }
 }
@@ -184,12 +233,19 @@ impl eframe::App for App {
 
     fn ui(&mut self, ui: &mut Ui, _: &mut eframe::Frame) {
         let ctx = ui.ctx().clone();
+        let theme = if self.preferences.is_light { Theme::Light } else { Theme::Dark };
+        if ctx.options(|options| options.theme_preference) != theme.into() {
+            ctx.set_theme(theme);
+            ui.set_style(ctx.global_style());
+        }
         self.read_input(&ctx);
         view::show(ui, self);
         for intent in std::mem::take(&mut self.intents.0) {
             self.carry_out(intent, &ctx);
             ctx.request_repaint();
         }
+        // What an edit needs in the background starts now, rather than a frame later.
+        self.poll();
         if self.closing == Some(Closing::Window) && self.tabs.is_empty() {
             ctx.send_viewport_cmd(ViewportCommand::Close);
         }
@@ -203,5 +259,7 @@ impl eframe::App for App {
 
     fn on_exit(&mut self, _: Option<&eframe::glow::Context>) {
         self.tabs.iter_mut().for_each(|(_, workspace)| workspace.runner.close());
+        let kept = self.kept();
+        self.keeper.finish(kept);
     }
 }

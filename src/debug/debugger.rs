@@ -79,6 +79,18 @@ impl Debugger {
         self.cursor.run.stage()
     }
 
+    /// The source records around the cursor's, each with its line, and that one's place among them.
+    pub fn source_lines(&self) -> Option<(Vec<(u64, String)>, usize)> {
+        const NEIGHBOURS: u32 = 4;
+        let (recorded, spot) = self.cursor.recorded().filter(|_| matches!(self.state, State::Paused(_)))?;
+        let around = spot.transaction.saturating_sub(NEIGHBOURS)..spot.transaction.saturating_add(NEIGHBOURS + 1);
+        Some((recorded.pass.provenance.lines(around.clone()), (spot.transaction - around.start) as usize))
+    }
+
+    pub fn times(&self) -> Vec<std::time::Duration> {
+        self.cursor.run.times()
+    }
+
     pub fn timeline(&self) -> &[u32] {
         self.cursor.run.timeline()
     }
@@ -89,7 +101,7 @@ impl Debugger {
 
     /// The latest rows before the cursor on `id` or `id.port`.
     pub fn sample(&self, wire: &str, counts: &Counts) -> Option<Sample> {
-        Sample::take(&self.cursor.run, counts, wire, self.cursor.place)
+        Sample::latest(&self.cursor.run, counts, wire, self.cursor.place)
     }
 
     /// What a node holds at the cursor, up to `limit` rows of it.

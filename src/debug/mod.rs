@@ -15,15 +15,17 @@ mod places;
 mod reply;
 mod rewind;
 mod sample;
+mod spread;
 mod state;
 
 pub use breakpoint::{BreakpointState, check_breakpoint};
 pub use command::{Command, Motion, Sought, Which, count};
 pub use debugger::{Debugger, State};
-pub use lineage::{Finding, Inquiry, Lineage, Question, Subject};
+pub use lineage::{Finding, Inquiry, Lineage, Question, Subject, find_wire};
 pub use pause::{Change, Fate, FieldView, Pause, Position, Reason, Watch};
 pub use reply::Reply;
 pub use sample::Sample;
+pub use spread::{Shape, Spread};
 
 use crate::error::{Code, Error};
 

@@ -13,7 +13,7 @@ pub fn state_of(run: &Run, place: Option<Place>, id: &str, limit: usize) -> Resu
     let index = run.plan.find(id)?;
     let node = &run.plan.nodes[index];
     let schema = node.ports.first().map(|port| port.schema.clone()).unwrap_or_default();
-    let mut state = Sample { wire: id.to_owned(), schema, rows: Vec::new(), opcodes: Vec::new(), total: 0 };
+    let mut state = Sample::new(id, schema);
     let unseen = || refusal(format!("what `{id}` holds cannot be shown"));
     match &node.shape {
         Shape::Ordered(_) => {

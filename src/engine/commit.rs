@@ -4,6 +4,7 @@ use std::{
     cell::RefCell,
     path::PathBuf,
     sync::{Arc, Mutex},
+    time::{Duration, Instant},
 };
 
 use super::{
@@ -35,6 +36,8 @@ pub struct Commit {
     /// Empty unless the run stages its files.
     traps: Vec<TrapWriter>,
     pub tally: Tally,
+    /// What each node has cost so far, on all threads.
+    pub times: Vec<Duration>,
 }
 
 /// The files that a run left.
@@ -53,7 +56,13 @@ impl Commit {
             .iter()
             .filter(|_| writes_files)
             .map(|trap| TrapWriter::new(&trap.path, trap.props.clone(), plan.run.clone()));
-        Ok(Self { plan: plan.clone(), states, traps: traps.collect(), tally: Tally::new(plan) })
+        Ok(Self {
+            plan: plan.clone(),
+            states,
+            traps: traps.collect(),
+            tally: Tally::new(plan),
+            times: vec![Duration::ZERO; plan.nodes.len()],
+        })
     }
 
     /// The rows that a stage starts with.
@@ -64,7 +73,9 @@ impl Commit {
                 if is_debugged && gathering.is_summary() {
                     self.states[node] = gathering.duplicate().map_or(State::None, State::Gathering);
                 }
-                gathering.emit()
+                let (began, emission) = (Instant::now(), gathering.emit());
+                self.times[node] += began.elapsed();
+                emission
             }
             (_, State::Lookup(lookup)) => Ok(lookup.into_inner().leftovers()),
             _ => Err(Error::internal("a stage starts at a node that emits nothing")),
@@ -103,7 +114,7 @@ impl Commit {
 
     pub fn commit(&mut self, pass: &Pass) -> Result<()> {
         for (step, crossing) in self.plan.stages[pass.stage].steps.iter().zip(&pass.crossings) {
-            let prepared = &crossing.output.ports[0].batch;
+            let (prepared, began) = (&crossing.output.ports[0].batch, Instant::now());
             match &mut self.states[step.node] {
                 State::Ordered(state) => lock(state).table().into_iter().for_each(|table| table.commit(prepared.len())),
                 _ if !self.plan.nodes[step.node].absorbs(step.inlet) || prepared.is_empty() => {}
@@ -114,6 +125,7 @@ impl Commit {
                 }
                 State::None => {}
             }
+            self.times[step.node] += crossing.elapsed + began.elapsed();
         }
         self.commit_traps(pass, Spot::END)
     }

@@ -4,6 +4,7 @@
 //! and are committed as they leave it. Whoever drives the [`Run`] decides when that is, and so a pause is real.
 
 mod appending;
+mod attempt;
 mod commit;
 mod counts;
 mod diagnosis;

@@ -1,9 +1,9 @@
-use std::{cmp::Ordering, ops::Range};
+use std::{cmp::Ordering, ops::Range, time::Duration};
 
 use super::{Side, Sightings, Spot};
 use crate::{
     error::{Failure, Warning},
-    flow::{Plan, Step},
+    flow::{Plan, Step, Wire},
     format::Provenance,
     node::Output,
     trap::Failed,
@@ -31,6 +31,8 @@ pub struct Crossing {
     pub output: Output,
     /// Where several steps feed this one: each input row's feeder, and its row there.
     pub merged: Option<Vec<(u32, u32)>>,
+    /// What it cost a worker.
+    pub elapsed: Duration,
 }
 
 /// A failure at its place.
@@ -60,6 +62,20 @@ impl Pass {
         match side {
             Side::Output(port) => &self.crossings[step].output.ports[usize::from(port)].batch,
             _ => &self.crossings[step].input,
+        }
+    }
+
+    /// The rows that crossed a wire, in order.
+    pub fn rows_on(&self, plan: &Plan, wire: Wire) -> Option<Batch> {
+        let steps = plan.stages[self.stage].steps.iter().zip(&self.crossings);
+        let emitting = steps.filter(|(step, _)| step.node == wire.node && !plan.nodes[step.node].absorbs(step.inlet));
+        match emitting
+            .filter_map(|(_, crossing)| Some(&crossing.output.ports.get(wire.port)?.batch))
+            .collect::<Vec<_>>()[..]
+        {
+            [] => None,
+            [only] => Some(only.clone()),
+            ref several => Some(Batch::interleaved(several).0),
         }
     }
 

@@ -1,26 +1,16 @@
-use std::{
-    sync::{Arc, atomic::AtomicBool},
-    time::Duration,
-};
+use std::{sync::Arc, time::Duration};
 
 use super::{
-    Counts, Ending, Entry, Options, Outcome, Place, Recorded, Recording, Scouts, Side, Spot,
-    commit::{Commit, Published},
-    reveal::Reveal,
-    runner::Runner,
-    workers::{Next, Workers},
+    Counts, Ending, Entry, Options, Outcome, Place, Recorded, Scouts, Side, Spot, attempt::Attempt, commit::Published,
+    reveal::Reveal, workers::Next,
 };
 use crate::{
     error::{Code, Error, Result},
     flow::{Plan, Wire},
-    format::{Destination, Listing, tail::Bookmark},
-    node::{Emission, Gathering, Lookup, Row, Shape},
+    format::{Destination, Listing},
+    node::{Gathering, Lookup, Row, Shape},
     tuple::Batch,
 };
-
-/// How many of a port's last batches are kept for a look at its latest rows, once they have left the recording.
-const TAIL_BATCHES: usize = 4;
-const TAIL_ROWS: usize = 500;
 
 pub enum Fetch {
     /// One more pass is in the recording.
@@ -36,23 +26,6 @@ pub struct Run {
     options: Options,
     reveal: Reveal,
     attempt: Option<Attempt>,
-}
-
-/// The part of a run that starts afresh when it goes back to the beginning.
-struct Attempt {
-    commit: Commit,
-    stage: usize,
-    workers: Option<Workers>,
-    recording: Recording,
-    passes: u64,
-    /// How many records each stage has had so far.
-    records: Vec<u64>,
-    /// With every pass fetched so far.
-    counts: Counts,
-    bytes_before_stage: u64,
-    bytes: u64,
-    /// For each node and port, its last batches that are no longer recorded.
-    tails: Vec<Vec<Vec<Batch>>>,
 }
 
 impl Run {
@@ -82,19 +55,7 @@ impl Run {
     /// Discards everything staged, and starts again from the first record.
     pub fn restart(&mut self) -> Result<()> {
         self.attempt = None;
-        let plan = &self.plan;
-        self.attempt = Some(Attempt {
-            commit: Commit::open(plan, !self.options.dry_run && plan.follower().is_none())?,
-            stage: 0,
-            workers: None,
-            recording: Recording::default(),
-            passes: 0,
-            records: vec![0; plan.stages.len()],
-            counts: Counts::new(plan),
-            bytes_before_stage: 0,
-            bytes: 0,
-            tails: plan.nodes.iter().map(|node| vec![Vec::new(); node.ports.len()]).collect(),
-        });
+        self.attempt = Some(Attempt::new(&self.plan, &self.options)?);
         Ok(())
     }
 
@@ -153,6 +114,19 @@ impl Run {
         self.attempt.iter().flat_map(|attempt| attempt.recording.iter())
     }
 
+    /// What each node has cost so far.
+    pub fn times(&self) -> Vec<Duration> {
+        let mut times = self.attempt.as_ref().map(|attempt| attempt.commit.times.clone()).unwrap_or_default();
+        for Recorded { pass, .. } in self.recording() {
+            self.plan.stages[pass.stage]
+                .steps
+                .iter()
+                .zip(&pass.crossings)
+                .for_each(|(step, it)| times[step.node] += it.elapsed);
+        }
+        times
+    }
+
     pub fn timeline(&self) -> &[u32] {
         &self.reveal.timeline
     }
@@ -188,17 +162,22 @@ impl Run {
 
     /// Commits the rest of a stage that has ended. False if it was the last.
     pub fn next_stage(&mut self) -> Result<bool> {
-        let (plan, attempt) = (&self.plan, self.attempt.as_mut().ok_or_else(not_started)?);
-        while attempt.retire_oldest(plan, self.options.history > 0)? {}
-        attempt.workers = None;
-        if let (Shape::Source(source), 1..) =
-            (&plan.root(attempt.stage).shape, attempt.counts.nodes[plan.stages[attempt.stage].steps[0].node].output)
-        {
-            source.check_at_end().map_err(|error| Error {
-                message: format!("node `{}`: {}", plan.root(attempt.stage).id, error.message),
-                ..error
-            })?;
+        let (stage, root) = (self.stage(), self.plan.root(self.stage()));
+        let given =
+            self.attempt.as_ref().map(|attempt| attempt.counts.nodes[self.plan.stages[stage].steps[0].node].output);
+        if let (Shape::Source(source), Some(1..)) = (&root.shape, given) {
+            source
+                .check_at_end()
+                .map_err(|error| Error { message: format!("node `{}`: {}", root.id, error.message), ..error })?;
         }
+        self.leave_stage()
+    }
+
+    /// The same, whether or not the stage has ended.
+    pub fn leave_stage(&mut self) -> Result<bool> {
+        let (plan, attempt) = (&self.plan, self.attempt.as_mut().ok_or_else(not_started)?);
+        attempt.workers = None;
+        while attempt.retire_oldest(plan, self.options.history > 0)? {}
         attempt.bytes_before_stage += plan.root(attempt.stage).reads.as_ref().map_or(0, Listing::size);
         attempt.bytes = attempt.bytes.max(attempt.bytes_before_stage);
         let is_last = attempt.stage + 1 == plan.stages.len();
@@ -321,61 +300,6 @@ impl Run {
             traps,
             log: self.reveal.log.flush(),
         }
-    }
-}
-
-impl Attempt {
-    fn start_workers(
-        &mut self,
-        plan: &Arc<Plan>,
-        options: &Options,
-        scouts: &Scouts,
-        bookmark: Option<Bookmark>,
-    ) -> Result<Workers> {
-        let steps = &plan.stages[self.stage].steps;
-        let cancelled = Arc::new(AtomicBool::new(false));
-        let emission = match &plan.root(self.stage).shape {
-            Shape::Source(source)
-                if plan.root(self.stage).follows
-                    && let Some(feed) = source.follow(bookmark, cancelled.clone()) =>
-            {
-                Emission { feed, dropped: 0 }
-            }
-            _ => self.commit.emission(steps[0].node, options.history > 0)?,
-        };
-        self.counts.nodes[steps[0].node].dropped += emission.dropped;
-        let work = steps[1..].iter().map(|step| self.commit.work(step)).collect::<Result<_>>()?;
-        let runner = Runner {
-            plan: plan.clone(),
-            stage: self.stage,
-            work,
-            journal: options.journal.clone(),
-            scouts: scouts.clone(),
-            cancelled,
-        };
-        Workers::start(runner, emission.feed, options.threads.max(1), options.batch)
-    }
-
-    /// Commits the oldest recorded pass. False if there is none.
-    fn retire_oldest(&mut self, plan: &Plan, keep_tails: bool) -> Result<bool> {
-        let Some(Recorded { pass, .. }) = self.recording.pop() else { return Ok(false) };
-        self.commit.commit(&pass)?;
-        for (step, crossing) in plan.stages[pass.stage].steps.iter().zip(pass.crossings) {
-            let ports =
-                crossing.output.ports.into_iter().filter(|_| keep_tails && !plan.nodes[step.node].absorbs(step.inlet));
-            for (tail, emitted) in
-                self.tails[step.node].iter_mut().zip(ports).filter(|(_, emitted)| !emitted.batch.is_empty())
-            {
-                let surplus = if emitted.batch.len() >= TAIL_ROWS {
-                    tail.len()
-                } else {
-                    (tail.len() + 1).saturating_sub(TAIL_BATCHES)
-                };
-                tail.drain(..surplus);
-                tail.push(emitted.batch);
-            }
-        }
-        Ok(true)
     }
 }
 

@@ -5,7 +5,7 @@ use std::{
         Arc, Condvar, Mutex, MutexGuard, PoisonError,
         atomic::{AtomicBool, Ordering},
     },
-    time::Duration,
+    time::{Duration, Instant},
 };
 
 use super::{Crossing, Journal, Mishap, Pass, Scouts, Side, Spot, diagnosis, guard};
@@ -13,7 +13,7 @@ use crate::{
     error::{Error, Result},
     flow::{Plan, Step},
     format::Records,
-    node::{Context, Operation, Ordered, Output, both_versions},
+    node::{Context, Operation, Ordered, Output, Parcel, both_versions},
     tuple::Batch,
 };
 
@@ -68,8 +68,10 @@ pub struct Runner {
 
 impl Runner {
     /// `number` counts the stage's batches from 0.
-    pub fn run(&self, number: u64, records: Records) -> Result<Pass> {
-        let Records { mut batch, mut faults, skipped, provenance } = records;
+    pub fn run(&self, number: u64, parcel: Parcel) -> Result<Pass> {
+        let mut began = Instant::now();
+        let mut lap = || std::mem::replace(&mut began, Instant::now()).elapsed();
+        let Records { mut batch, mut faults, skipped, provenance } = parcel()?;
         self.journal.at(self.stage, number, 0).alter_records(&mut batch, &mut faults);
         let warnings = std::mem::take(&mut faults.warnings);
         let mut output = match skipped.as_slice() {
@@ -81,7 +83,7 @@ impl Runner {
             ),
         };
         output.faults.warnings = warnings;
-        let mut crossings = vec![Crossing { input: batch, output, merged: None }];
+        let mut crossings = vec![Crossing { input: batch, output, merged: None, elapsed: lap() }];
         let context = Context { file: provenance.file.as_deref() };
         for (step, work) in self.plan.stages[self.stage].steps[1..].iter().zip(&self.work) {
             let ((mut input, merged), journal) =
@@ -99,7 +101,7 @@ impl Runner {
                 }
                 Work::InTurn(turnstile) => turnstile.run(number, input, &self.cancelled),
             })?;
-            crossings.push(Crossing { input, output, merged });
+            crossings.push(Crossing { input, output, merged, elapsed: lap() });
         }
         let (mishaps, warnings, sightings) = Default::default();
         let mut pass = Pass { stage: self.stage, number, provenance, crossings, mishaps, warnings, sightings };
@@ -119,11 +121,8 @@ impl Runner {
             .zip(&batches)
             .flat_map(|(feeder, batch)| (0..batch.len() as u32).map(move |row| (feeder, row)))
             .collect();
-        let all = Batch::concat(&batches);
-        let (origins, mut order) = (all.origins(), (0..all.len() as u32).collect::<Vec<_>>());
-        order.sort_by_key(|&row| origins[row as usize]);
-        let merged = order.iter().map(|&row| sources[row as usize]).collect();
-        (all.pick(&order.into()), Some(merged))
+        let (all, order) = Batch::interleaved(&batches);
+        (all, Some(order.iter().map(|&row| sources[row as usize]).collect()))
     }
 
     fn place_faults(&self, pass: &mut Pass) {

@@ -94,6 +94,6 @@ fn work(runner: &Runner, shared: &Mutex<Option<Intake>>, size: Size) -> Option<(
     intake.number += 1;
     *guard = parcel.is_ok().then_some(intake);
     drop(guard);
-    let pass = catch(|| runner.run(number, parcel?()?)).unwrap_or_else(|panic| Err(panic.into()));
+    let pass = catch(|| runner.run(number, parcel?)).unwrap_or_else(|panic| Err(panic.into()));
     keep.send(pass).ok()
 }

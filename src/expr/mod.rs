@@ -20,7 +20,7 @@ mod tree;
 use arrow_array::{ArrayRef, BooleanArray, cast::AsArray};
 pub use bind::{Binder, Scope};
 pub use coerce::wider;
-pub use parse::{check_syntax, identifier};
+pub use parse::{check_syntax, identifier, literal};
 use tree::Tree;
 
 use crate::{

@@ -7,7 +7,7 @@ use sqlparser::{
 };
 
 use super::syntax_error;
-use crate::error::Result;
+use crate::{error::Result, tuple::Value};
 
 /// Keeps the tree shallow enough to walk by recursion. Lists of values do not count towards it.
 const MAX_TERMS: usize = 2000;
@@ -35,6 +35,20 @@ pub fn identifier(name: &str) -> String {
     match parse(name) {
         Ok(Expr::Identifier(ident)) if ident.value == name && ident.quote_style.is_none() => name.to_owned(),
         _ => format!("\"{}\"", name.replace('"', "\"\"")),
+    }
+}
+
+/// A value as an expression.
+pub fn literal(value: &Value) -> String {
+    let quoted = || format!("'{}'", value.to_string().replace('\'', "''"));
+    match value {
+        Value::Null => "NULL".into(),
+        Value::Float(number) if !number.is_finite() => format!("CAST({} AS float)", quoted()),
+        Value::Int(_) | Value::Float(_) | Value::Decimal(..) | Value::Bool(_) => value.to_string(),
+        Value::Text(_) | Value::Json(_) => quoted(),
+        Value::Date(_) | Value::Timestamp(_) | Value::Interval(_) => {
+            format!("{} {}", value.ty().to_string().to_uppercase(), quoted())
+        }
     }
 }
 

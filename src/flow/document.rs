@@ -121,10 +121,12 @@ impl Document {
 
     /// Whether both would give the same rows, wherever their nodes are drawn.
     pub fn has_logic_of(&self, other: &Self) -> bool {
-        let is_alike =
-            |(a, b): (&NodeEntry, &NodeEntry)| (&a.kind, &a.from, &a.settings) == (&b.kind, &b.from, &b.settings);
+        let is_alike = |(a, b): (&NodeEntry, &NodeEntry)| {
+            (&a.id, &a.kind, &a.from, &a.settings, &a.trap) == (&b.id, &b.kind, &b.from, &b.settings, &b.trap)
+        };
         (self.nodes.len(), &self.parameters, &self.properties)
             == (other.nodes.len(), &other.parameters, &other.properties)
+            && (&self.trap, &self.unknown) == (&other.trap, &other.unknown)
             && self.nodes.iter().zip(&other.nodes).all(is_alike)
     }
 

@@ -95,6 +95,54 @@ impl Document {
         }
     }
 
+    /// Puts a node on a wire, ahead of one node that it feeds or of them all.
+    pub fn splice(&mut self, id: &str, wire: &str, before: Option<&str>) {
+        let is_moved = |node: &&NodeEntry| node.id != id && before.is_none_or(|only| node.id == only);
+        let inputs = self.nodes.iter().filter(is_moved).flat_map(|node| {
+            node.from
+                .iter()
+                .enumerate()
+                .filter(|(_, from)| split_wire(from) == split_wire(wire))
+                .map(|(inlet, _)| (node.id.clone(), inlet))
+        });
+        inputs.collect::<Vec<_>>().into_iter().for_each(|(node, inlet)| self.connect(id, &node, inlet));
+        self.connect(wire, id, 0);
+        // The file then reads in the order that the rows go.
+        let place = |id: &str| self.nodes.iter().position(|node| node.id == id);
+        if let Some((from, after)) = place(id).zip(place(split_wire(wire).0)).filter(|(from, after)| from > after) {
+            self.nodes[after + 1..=from].rotate_right(1);
+        }
+    }
+
+    /// Just these nodes and the wires between them, as a flow of their own.
+    pub fn fragment(&self, is_taken: impl Fn(&str) -> bool) -> Self {
+        let mut nodes: Vec<NodeEntry> = self.nodes.iter().filter(|node| is_taken(&node.id)).cloned().collect();
+        nodes.iter_mut().for_each(|node| node.from.retain(|wire| is_taken(split_wire(wire).0)));
+        let positions =
+            self.positions.iter().filter(|(id, _)| is_taken(id)).map(|(id, at)| (id.clone(), *at)).collect();
+        Self { nodes, positions, ..Self::default() }
+    }
+
+    /// Adds another flow's nodes, under new ids where theirs are taken, and gives those ids.
+    pub fn absorb(&mut self, mut other: Self) -> Vec<String> {
+        for old in
+            other.nodes.iter().map(|node| node.id.clone()).filter(|id| self.find(id).is_some()).collect::<Vec<_>>()
+        {
+            let stem = old
+                .rsplit_once('_')
+                .filter(|(_, number)| number.parse::<u32>().is_ok())
+                .map_or(&*old, |(stem, _)| stem);
+            let is_free = |id: &String| self.find(id).is_none() && other.find(id).is_none();
+            let new = (2..).map(|number| format!("{stem}_{number}")).find(is_free).unwrap_or_default();
+            // An id that is not valid stays as it is, and is reported with the flow's problems.
+            let _ = other.rename_node(&old, &new);
+        }
+        let ids = other.nodes.iter().map(|node| node.id.clone()).collect();
+        self.nodes.extend(other.nodes);
+        self.positions.extend(other.positions);
+        ids
+    }
+
     /// Whether rows from `from` can get to `to`, so that a wire the other way would close a loop.
     pub fn feeds(&self, from: &str, to: &str) -> bool {
         let (mut seen, mut next) = (vec![to], 0);

@@ -79,6 +79,17 @@ impl Provenance {
         self.text.as_ref().map(|text| text.offset + u64::from(text.spans[record as usize][0]))
     }
 
+    /// The line and the start of the text of those of these records that have one.
+    pub fn lines(&self, records: std::ops::Range<u32>) -> Vec<(u64, String)> {
+        const SHOWN_BYTES: usize = 2000;
+        let len = self.text.as_ref().map_or(0, |text| text.spans.len() as u32);
+        let start = |raw: &[u8]| String::from_utf8_lossy(&raw[..raw.len().min(SHOWN_BYTES)]).into_owned();
+        records
+            .take_while(|record| *record < len)
+            .filter_map(|record| Some((self.line(record), start(self.raw(record)?))))
+            .collect()
+    }
+
     pub fn bookmark(&self, record: u32) -> Option<Bookmark> {
         Some(Bookmark::after(self.file.as_ref()?.inode, self.offset(record)?, self.raw(record)?))
     }

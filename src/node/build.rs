@@ -4,7 +4,7 @@ use indexmap::IndexMap;
 
 use super::{
     Changes, Paths, Shape,
-    settings::{Expr, FieldRef, InPath, OutPath},
+    settings::{Condition, FieldRef, InPath, OutPath},
 };
 use crate::{
     error::{Code, Error, Phase, Result},
@@ -95,7 +95,7 @@ impl Build<'_> {
     }
 
     /// Compiles a condition on the input's rows.
-    pub fn condition(&mut self, setting: &str, text: &Expr) -> Option<Expression> {
+    pub fn condition(&mut self, setting: &str, text: &Condition) -> Option<Expression> {
         let condition = self.check(setting, Binder::new(Scope::Row(self.input()), self.now).condition(text))?;
         self.reads_fields(condition.fields());
         Some(condition)

@@ -18,6 +18,8 @@ pub struct Snapshot {
     pub bytes_total: u64,
     /// Time spent moving, without the pauses.
     pub elapsed: Duration,
+    /// What each node has cost, on all threads.
+    pub times: Vec<Duration>,
     /// Trapped records, by where in the input they were.
     pub timeline: Vec<u32>,
     pub breakpoints: Vec<BreakpointState>,
@@ -25,6 +27,8 @@ pub struct Snapshot {
     pub sample: Option<Sample>,
     /// What its node holds, if that was asked for and the run is paused.
     pub held: Option<Result<Sample>>,
+    /// While paused, the records around the cursor's, and its place among them.
+    pub source_lines: Option<(Vec<(u64, String)>, usize)>,
     pub inquiry: Inquiry,
 }
 
@@ -49,12 +53,14 @@ impl Snapshot {
             bytes_done,
             bytes_total: debugger.plan().input_size(),
             elapsed,
+            times: debugger.times(),
             timeline: debugger.timeline().to_vec(),
             breakpoints: debugger.breakpoints(),
             sample: focus.wire.as_ref().and_then(|wire| debugger.sample(wire, &counts)),
             held: (focus.wire.as_ref())
                 .filter(|_| focus.wants_state && matches!(debugger.state(), State::Paused(_)))
                 .map(|wire| debugger.examine(split_wire(wire).0, HELD_ROWS)),
+            source_lines: debugger.source_lines(),
             inquiry: debugger.inquiry(),
             counts,
         }

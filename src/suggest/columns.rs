@@ -113,7 +113,7 @@ fn odd_one_out(name: &str, values: &[&str], marks: Marks) -> Option<String> {
         .then(|| format!("`{name}` holds numbers, but stays text because of {}.", quoted(example)))
 }
 
-/// A date or timestamp, with its format added to `formats` unless that is ISO 8601.
+/// A date or timestamp, with its format added to `formats` unless that is ISO 8601. As with numbers, a stray one is taken for bad data.
 pub fn time_type(name: &str, values: &[&str], formats: &mut Settings, suggestion: &mut Suggestion) -> Option<Type> {
     if values.iter().all(|value| value.as_bytes().get(4) == Some(&b'-') && from_text::timestamp(value).is_ok()) {
         return Some(if values.iter().all(|value| value.len() <= 10) { Type::Date } else { Type::Timestamp });
@@ -122,7 +122,7 @@ pub fn time_type(name: &str, values: &[&str], formats: &mut Settings, suggestion
     let found: Vec<times::Found> =
         spread.map(|value| times::whole(value).filter(|found| found.has_year)).collect::<Option<_>>()?;
     let choice = times::choose(&found, values, suggestion.answers.day_first, false)
-        .filter(|choice| choice.parsed == values.len())?;
+        .filter(|choice| (values.len() - choice.parsed) * 150 <= values.len())?;
     if choice.is_ambiguous {
         suggestion.remarks.push(format!("In `{name}`, {}; until then it stays text.", times::question(values[0])));
         return None;

@@ -29,21 +29,7 @@ pub fn has_times(text: &str) -> bool {
 
 pub fn describe(text: &str, mut settings: Settings, suggestion: &mut Suggestion) {
     let lines = sample(text);
-    let written = find_time(&lines);
-    // A count since 1970 says its year and zone, which a written time may not.
-    let epoch = find_epoch(&lines).filter(|(_, _, count)| {
-        written.as_ref().is_none_or(|found| found.len() * 2 < *count || (!found[0].1.has_year && found.len() <= *count))
-    });
-    let mut time = match (epoch, written) {
-        (Some((regex, format, count)), _) => {
-            Some(Time { regex: regex.into(), format: json!(format), lines: count, is_at_start: false })
-        }
-        (None, Some(found)) => describe_time(&found, suggestion),
-        (None, None) => {
-            suggestion.remarks.push("No time was found in the lines.".into());
-            None
-        }
-    };
+    let mut time = time_of(&lines, suggestion);
     let timed = time.as_ref().map_or(lines.len(), |time| time.lines);
     let fits = |preset: &Preset| {
         Regex::new(preset.pattern()).is_ok_and(|regex| {
@@ -62,26 +48,48 @@ pub fn describe(text: &str, mut settings: Settings, suggestion: &mut Suggestion)
         suggestion.then("parse", "regex", json!({"field": "line", "preset": preset.name()}));
         time.iter_mut().for_each(|time| time.is_at_start = true);
     }
-    if let Some(Time { regex, format, is_at_start, .. }) = time {
-        let mut settings =
-            json!({"field": if preset.is_some() { "time" } else { "line" }, "into": "ts", "format": format});
-        if !is_at_start {
-            settings["regex"] = json!(regex);
-        }
-        suggestion.then("when", "timestamp", settings);
+    if let Some(time) = time {
+        let field = [("field", if preset.is_some() { "time" } else { "line" }), ("into", "ts")];
+        let settings = field.into_iter().map(|(key, value)| (key.to_owned(), json!(value))).chain(time.settings());
+        suggestion.then("when", "timestamp", settings.collect());
     }
     if preset == Some(Preset::Apache) {
         suggestion.then("numbers", "convert", json!({"types": {"status": "int", "bytes": "int"}, "null": ["-"]}));
     }
 }
 
-struct Time {
+pub fn time_of(lines: &[&str], suggestion: &mut Suggestion) -> Option<Time> {
+    let written = find_time(lines);
+    // A count since 1970 says its year and zone, which a written time may not.
+    let epoch = find_epoch(lines).filter(|(_, _, count)| {
+        written.as_ref().is_none_or(|found| found.len() * 2 < *count || (!found[0].1.has_year && found.len() <= *count))
+    });
+    match (epoch, written) {
+        (Some((regex, format, count)), _) => {
+            Some(Time { regex: regex.into(), format: json!(format), lines: count, is_at_start: false })
+        }
+        (None, Some(found)) => describe_time(&found, suggestion),
+        (None, None) => {
+            suggestion.remarks.push("No time was found in the lines.".into());
+            None
+        }
+    }
+}
+
+pub struct Time {
     /// With the time as group 1.
     regex: String,
     format: Value,
     /// How many of the sampled lines have it.
     lines: usize,
     is_at_start: bool,
+}
+
+impl Time {
+    pub fn settings(self) -> Settings {
+        let regex = (!self.is_at_start).then(|| ("regex".to_owned(), json!(self.regex)));
+        [("format".to_owned(), self.format)].into_iter().chain(regex).collect()
+    }
 }
 
 /// The time that most lines have, in each line that has it. Of several, the one with a year wins, and then the first.

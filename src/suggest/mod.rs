@@ -41,6 +41,10 @@ pub struct Suggestion {
 type Settings = Map<String, Value>;
 
 impl Suggestion {
+    fn new(document: Document, answers: Answers) -> Self {
+        Self { document, remarks: Vec::new(), answers, blank_columns: Vec::new() }
+    }
+
     /// Adds a node after the last.
     pub fn then(&mut self, id: &str, kind: &str, settings: Value) {
         let from: Vec<String> = self.document.nodes.last().map(|node| node.id.clone()).into_iter().collect();
@@ -69,7 +73,7 @@ pub fn suggest(path: &Path, answers: Answers) -> Result<Suggestion> {
         "traps/{}.trap",
         if stem.is_empty() || stem == STANDARD_STREAM { "input" } else { &stem }
     ));
-    let mut suggestion = Suggestion { document, remarks: Vec::new(), answers, blank_columns: Vec::new() };
+    let mut suggestion = Suggestion::new(document, answers);
     let written = if path == Path::new(STANDARD_STREAM) {
         path.to_owned()
     } else {
@@ -119,4 +123,10 @@ pub fn suggest(path: &Path, answers: Answers) -> Result<Suggestion> {
         suggestion.then("named", "select", json!({"drop": drop}));
     }
     Ok(suggestion)
+}
+
+/// The `format`, and the `regex` if one is needed, of a timestamp node for these texts.
+pub fn time_settings(texts: &[&str]) -> Settings {
+    let mut suggestion = Suggestion::new(Document::default(), Answers::default());
+    log::time_of(texts, &mut suggestion).map(|time| time.settings()).unwrap_or_default()
 }

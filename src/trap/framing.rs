@@ -107,9 +107,15 @@ impl Splitter {
         let earlier = |start: &usize| Some(memrchr(b'\n', &bytes[..start.checked_sub(1)?]).map_or(0, |end| end + 1));
         let after_copy = |start: usize| {
             let (_, stack, copy) = self.find_stack(&bytes[start..], line.end - start)?;
-            Some((start, bytes.get(start + stack + copy?..)?)).filter(|_| start + stack >= line.start)
+            let opening = usize::from(bytes.get(start + stack) == layout.quote.as_ref());
+            Some((start, bytes.get(start + stack + opening + copy?..)?)).filter(|_| start + stack >= line.start)
         };
-        let copies = || std::iter::successors(Some(line.start), earlier).take(MAX_MESSAGE_LINES).filter_map(after_copy);
+        // A message is about as long as its copy, and holds no frames.
+        let reach = if layout.line_delimiter.contains('\n') { usize::MAX } else { 2 * line.len() };
+        let is_near = |start: &usize| line.start - start <= reach && !self.syntax.starts_structure(&bytes[*start..]);
+        let starts =
+            || [line.start].into_iter().chain(std::iter::successors(earlier(&line.start), earlier).take_while(is_near));
+        let copies = || starts().take(MAX_MESSAGE_LINES).filter_map(after_copy);
         // A message's last line can look like the whole of it, but then no frame follows.
         let has_frames = |(_, rest): &(usize, &[u8])| rest.first() != Some(&layout.delimiter);
         let confirmed = copies().find(has_frames).or_else(|| copies().next()).map(|(start, _)| start);

@@ -121,6 +121,15 @@ impl Batch {
         joined.with_opcodes(pieces.iter().flat_map(|piece| (0..piece.len).map(|row| piece.opcode(row))))
     }
 
+    /// Joins pieces of one pass by transaction, and gives each row's place in the pieces laid end to end.
+    pub fn interleaved(pieces: &[&Self]) -> (Self, Rows) {
+        let all = Self::concat(pieces);
+        let (origins, mut order) = (all.origins(), (0..all.len() as u32).collect::<Vec<_>>());
+        order.sort_by_key(|&row| origins[row as usize]);
+        let order = Rows::from(order);
+        (all.pick(&order), order)
+    }
+
     /// The same for batches that were kept from many passes. Each column's pieces are freed as soon as it is joined.
     pub fn gathered(mut pieces: Vec<Self>) -> Option<Self> {
         let (width, len) = (pieces.first()?.columns.len(), pieces.iter().map(Self::len).sum());

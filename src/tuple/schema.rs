@@ -34,7 +34,7 @@ impl Schema {
         }
     }
 
-    pub fn names(&self) -> impl Iterator<Item = &str> {
+    pub fn names(&self) -> impl Iterator<Item = &str> + Clone {
         self.iter().map(|field| field.name.as_str())
     }
 

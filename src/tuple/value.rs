@@ -78,6 +78,20 @@ impl Value {
         }
     }
 
+    /// Where it lies on a line, roughly, unless it is text or null.
+    pub fn magnitude(&self) -> Option<f64> {
+        Some(match self {
+            Self::Int(number) | Self::Date(number) | Self::Timestamp(number) => *number as f64,
+            Self::Float(number) => *number,
+            Self::Decimal(digits, scale) => *digits as f64 / 10_f64.powi((*scale).into()),
+            Self::Bool(truth) => u8::from(*truth).into(),
+            Self::Interval(it) => {
+                (f64::from(it.months) * 30.0 + f64::from(it.days)) * 86_400.0 + it.nanoseconds as f64 / 1e9
+            }
+            Self::Null | Self::Text(_) | Self::Json(_) => return None,
+        })
+    }
+
     /// The value as an output file spells it, or nothing for null.
     pub fn to_text(&self) -> Option<String> {
         (*self != Self::Null).then(|| self.to_string())

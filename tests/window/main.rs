@@ -6,6 +6,10 @@ mod common;
 
 mod building;
 mod debugging;
+mod editing;
+mod jobs;
+mod keeping;
+mod rows;
 mod running;
 mod traps;
 mod user;

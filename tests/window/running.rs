@@ -44,9 +44,13 @@ fn wire_count(user: &User) -> u64 {
 #[test]
 fn the_example_runs_with_counts_on_its_wires_and_rows_for_the_selected_node() {
     let mut user = User::on_example();
-    user.sees("No rows yet").click("Run").sees("Finished").sees("log to parse: 6,000").sees("when: 29 trapped");
+    user.sees("Preview: 6,000 rows from log")
+        .click("Run")
+        .sees("Finished")
+        .sees("log to parse: 6,000")
+        .sees("when: 29 trapped");
     user.click("Node totals").sees("74 rows from totals").sees("Row 74: 2026-03-01T23:00:00Z");
-    user.click("Node errors").click("rejected").sees("of 4,805 rows from errors.rejected");
+    user.click("Node errors").click("Choose an output").click("rejected").sees("4,805 rows from errors.rejected");
     assert_eq!(user.folder.read("examples/weblog/out/weblog.csv").lines().count(), 75);
 }
 
@@ -66,7 +70,7 @@ fn a_long_run_shows_its_progress_and_can_be_paused_continued_and_stopped() {
             wire_count(user) > count
         });
     };
-    user.open_flow().press("Run").waits_for("Running").waits_for(": x").sees("of 1,000 kB");
+    user.open_flow().click("Run").press("Replace").waits_for("Running").waits_for(": x").sees("of 1,000 kB");
     passes(&mut user, 30);
     user.click("Pause").sees("Paused");
     let paused_at = wire_count(&user);

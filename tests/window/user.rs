@@ -5,7 +5,7 @@ use std::{
     sync::{Arc, Mutex},
 };
 
-use eframe::egui::{Event, Key, Modifiers, PointerButton, Pos2};
+use eframe::egui::{Event, Key, Modifiers, OutputCommand, PointerButton, Pos2};
 use egui_kittest::{
     Harness, Node,
     kittest::{NodeT, Queryable},
@@ -21,6 +21,7 @@ use crate::common::{FLOW, Folder, eventually};
 pub struct User {
     pub harness: Harness<'static, App>,
     pub folder: Folder,
+    state: Folder,
     /// What the next file dialog answers. With nothing here, the system has no dialog.
     answer: Arc<Mutex<Option<PathBuf>>>,
 }
@@ -31,19 +32,33 @@ impl User {
     }
 
     pub fn with(registry: Registry, options: Options) -> Self {
-        let (folder, answer) = (Folder::new(), Arc::new(Mutex::new(None)));
+        Self::in_folders(Folder::new(), Folder::new(), registry, options)
+    }
+
+    /// The window goes without a word, as in a crash, and is started again.
+    pub fn restarted(self) -> Self {
+        let Self { harness, folder, state, .. } = self;
+        drop(harness);
+        let mut user = Self::in_folders(folder, state, Registry::default(), Options::default());
+        user.settle();
+        user
+    }
+
+    fn in_folders(folder: Folder, state: Folder, registry: Registry, options: Options) -> Self {
+        let answer = Arc::new(Mutex::new(None));
         let answers = answer.clone();
         let services = Services {
             registry,
             picker: Arc::new(move |_, _| answers.lock().unwrap().take().map_or(Picked::NoDialog, Picked::File)),
-            examples_folder: folder.path("examples"),
+            data_folder: folder.path(""),
+            state_folder: state.path(""),
             options: Options { log_folder: Some(folder.path("logs")), ..options },
             wake: Arc::new(|| {}),
         };
         let harness = Harness::builder()
             .with_size([1440.0, 1100.0])
             .build_eframe(|creation| App::new(&creation.egui_ctx, services));
-        Self { harness, folder, answer }
+        Self { harness, folder, state, answer }
     }
 
     pub fn on_example() -> Self {
@@ -152,6 +167,38 @@ impl User {
         self.settle()
     }
 
+    /// Clicks the first control whose name starts so.
+    #[track_caller]
+    pub fn click_like(&mut self, start: &str) -> &mut Self {
+        let name = self.texts().into_iter().find(|text| text.starts_with(start));
+        self.click(&name.unwrap_or_else(|| panic!("nothing starts with {start:?} among {:?}", self.texts())))
+    }
+
+    /// Adds a node after the selected one, by the keyboard.
+    pub fn add(&mut self, kind: &str) -> &mut Self {
+        self.fill("Add a node", kind).key(Key::Enter)
+    }
+
+    pub fn event(&mut self, event: Event) -> &mut Self {
+        self.harness.event(event);
+        self.settle()
+    }
+
+    pub fn command_key(&mut self, key: Key) -> &mut Self {
+        self.harness.key_press_modifiers(Modifiers::COMMAND, key);
+        self.settle()
+    }
+
+    /// What copying puts on the clipboard.
+    pub fn copied(&mut self) -> String {
+        self.harness.input_mut().events.push(Event::Copy);
+        self.harness.step();
+        let text = |command: &OutputCommand| {
+            if let OutputCommand::CopyText(text) = command { Some(text.clone()) } else { None }
+        };
+        self.harness.output().platform_output.commands.iter().find_map(text).unwrap_or_default()
+    }
+
     pub fn key(&mut self, key: Key) -> &mut Self {
         self.harness.key_press(key);
         self.settle()
@@ -165,7 +212,10 @@ impl User {
 
     #[track_caller]
     pub fn drag_to(&mut self, from: &str, to: Pos2) -> &mut Self {
-        let from = self.find(from).rect().center();
+        self.drag_between(self.find(from).rect().center(), to)
+    }
+
+    pub fn drag_between(&mut self, from: Pos2, to: Pos2) -> &mut Self {
         let button = |pos, pressed| Event::PointerButton {
             pos,
             button: PointerButton::Primary,

@@ -94,6 +94,12 @@ impl Colors {
         if ui.visuals().dark_mode { &Self::DARK } else { &Self::LIGHT }
     }
 
+    /// For telling groups or series apart. None is red or amber, and the last is for "the rest".
+    pub fn series(&self, index: usize) -> Color32 {
+        let colors = [self.link, self.success, self.parse, rgb(0x36b5c8), rgb(0xd67ab8), self.wire];
+        colors[index % colors.len()]
+    }
+
     pub fn category(&self, category: Category) -> Color32 {
         match category {
             Category::Read => self.success,

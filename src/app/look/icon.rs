@@ -22,3 +22,7 @@ pub const EDIT: &str = "\u{e3b4}";
 pub const LOWER: &str = "\u{e03e}";
 pub const SLIDERS: &str = "\u{e434}";
 pub const REPLAY: &str = "\u{e036}";
+pub const CHART: &str = "\u{e150}";
+pub const PASTE: &str = "\u{e196}";
+pub const RECENT: &str = "\u{e19a}";
+pub const COPY: &str = "\u{e1ca}";

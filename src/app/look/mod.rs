@@ -17,7 +17,6 @@ pub fn install(ctx: &Context) {
     ctx.set_fonts(font::definitions());
     ctx.style_mut_of(Theme::Dark, |style| apply(style, &Colors::DARK));
     ctx.style_mut_of(Theme::Light, |style| apply(style, &Colors::LIGHT));
-    ctx.set_theme(Theme::Dark);
 }
 
 fn apply(style: &mut Style, colors: &Colors) {
@@ -49,6 +48,8 @@ fn apply(style: &mut Style, colors: &Colors) {
     (visuals.menu_corner_radius, visuals.window_corner_radius) = (CornerRadius::same(8), CornerRadius::same(10));
     visuals.popup_shadow = Shadow { offset: [0, 6], blur: 18, spread: 0, color: colors.shadow };
     visuals.window_shadow = visuals.popup_shadow;
+    // A blinking cursor would keep an idle window drawing.
+    visuals.text_cursor.blink = false;
     visuals.table.striped = false;
     visuals.table.hovered_row_fill = Some(colors.hover);
     visuals.table.selected_row_fill = Some(colors.selected);

@@ -1,6 +1,6 @@
 use std::path::PathBuf;
 
-use indexmap::IndexMap;
+use indexmap::{IndexMap, IndexSet};
 
 use super::layout;
 use crate::{
@@ -32,6 +32,12 @@ pub struct Editor {
     pub outlines: IndexMap<String, Outline>,
     /// It may be an edit or two behind the document.
     pub checked: Option<Compiled>,
+    /// How many checks have come in, how many edits have been made, and how many of those could change a result.
+    pub checks: u64,
+    pub edits: u64,
+    pub revision: u64,
+    /// The outputs that the flow has written before, or that the user has let it replace.
+    pub owned: IndexSet<PathBuf>,
     checking: Option<Job<Compiled>>,
     needs_check: bool,
     saved_text: String,
@@ -53,6 +59,10 @@ impl Editor {
             overrides: Overrides { forbids_standard_input: true, ..overrides },
             outlines,
             checked: None,
+            checks: 0,
+            edits: 0,
+            revision: 0,
+            owned: IndexSet::new(),
             checking: None,
             needs_check: true,
             saved_text,
@@ -62,7 +72,7 @@ impl Editor {
             last_key: None,
             last_breakpoint: 0,
         };
-        editor.refresh(services);
+        editor.refresh(&Document::default(), services);
         editor.mark_saved(editor.document.to_text());
         editor
     }
@@ -124,28 +134,41 @@ impl Editor {
         if self.document == before {
             return;
         }
+        self.document.renumber();
+        self.refresh(&before, services);
         if key.is_none() || key != self.last_key {
             self.undo.drain(..self.undo.len().saturating_sub(UNDO_STEPS));
             self.undo.push(before);
         }
         self.last_key = key;
         self.redo.clear();
-        self.document.renumber();
-        self.refresh(services);
     }
 
     pub fn undo(&mut self, services: &Services) {
         if let Some(earlier) = self.undo.pop() {
-            self.redo.push(std::mem::replace(&mut self.document, earlier));
-            self.after_travel(services);
+            let left = self.travel_to(earlier, services);
+            self.redo.push(left);
         }
     }
 
     pub fn redo(&mut self, services: &Services) {
         if let Some(later) = self.redo.pop() {
-            self.undo.push(std::mem::replace(&mut self.document, later));
-            self.after_travel(services);
+            let left = self.travel_to(later, services);
+            self.undo.push(left);
         }
+    }
+
+    /// Whether a flow, read from this one's file, is what was last saved there or is being saved.
+    pub fn knows(&self, on_disk: &Self) -> bool {
+        on_disk.saved_text == self.saved_text || on_disk.saved_text == self.document.to_text()
+    }
+
+    /// Takes note of what is now in the flow's file. With `loads`, that becomes the flow, as an edit that can be undone.
+    pub fn reconcile(&mut self, on_disk: Self, loads: bool, services: &Services) {
+        if loads {
+            self.edit(None, services, |document| *document = on_disk.document);
+        }
+        self.mark_saved(on_disk.saved_text);
     }
 
     /// The flow as it would be in another file.
@@ -162,13 +185,14 @@ impl Editor {
                 document.move_to(path.clone(), &services.registry);
             }
         }
-        self.after_travel(services);
+        self.travel_to(self.document.clone(), services);
+        self.needs_check = true;
         self.mark_saved(text);
     }
 
     /// Takes the result of a check that was made for a run.
     pub fn accept_check(&mut self, compiled: Compiled) {
-        self.checked = Some(compiled);
+        (self.checked, self.checks) = (Some(compiled), self.checks + 1);
     }
 
     /// Files may have come or gone.
@@ -194,31 +218,43 @@ impl Editor {
 
     fn mark_saved(&mut self, text: String) {
         self.is_saved = text == self.document.to_text();
-        self.saved_text = text;
+        (self.saved_text, self.edits) = (text, self.edits + 1);
     }
 
-    fn after_travel(&mut self, services: &Services) {
+    /// Gives the document that was left.
+    fn travel_to(&mut self, document: Document, services: &Services) -> Document {
+        let left = std::mem::replace(&mut self.document, document);
         self.last_key = None;
         self.document.renumber();
-        self.refresh(services);
+        self.refresh(&left, services);
+        left
     }
 
-    fn refresh(&mut self, services: &Services) {
+    fn refresh(&mut self, before: &Document, services: &Services) {
         for breakpoint in self.document.breakpoints.iter_mut().filter(|breakpoint| breakpoint.id == 0) {
             self.last_breakpoint += 1;
             breakpoint.id = self.last_breakpoint;
         }
-        self.outlines.clear();
+        let mut known = std::mem::take(&mut self.outlines);
         for node in &self.document.nodes {
-            let kind = services.registry.find(&node.kind).ok();
-            let (summary, ports) = kind.map_or((None, vec![MAIN_PORT.to_owned()]), |kind| kind.outline(&node.settings));
-            self.outlines.insert(node.id.clone(), Outline { info: kind.map(|kind| kind.info), summary, ports });
+            let outline = || {
+                let kind = services.registry.find(&node.kind).ok();
+                let (summary, ports) =
+                    kind.map_or((None, vec![MAIN_PORT.to_owned()]), |kind| kind.outline(&node.settings));
+                Outline { info: kind.map(|kind| kind.info), summary, ports }
+            };
+            let is_unchanged =
+                before.find(&node.id).is_some_and(|old| (&old.kind, &old.settings) == (&node.kind, &node.settings));
+            self.outlines
+                .insert(node.id.clone(), known.swap_remove(&node.id).filter(|_| is_unchanged).unwrap_or_else(outline));
             if !self.document.positions.contains_key(&node.id) {
                 let place = layout::place_after(&self.document, node.from.first().map(String::as_str));
                 self.document.positions.insert(node.id.clone(), place);
             }
         }
-        self.is_saved = self.saved_text == self.document.to_text();
-        self.needs_check = true;
+        (self.is_saved, self.edits) = (self.saved_text == self.document.to_text(), self.edits + 1);
+        if !before.has_logic_of(&self.document) {
+            (self.needs_check, self.revision) = (true, self.revision + 1);
+        }
     }
 }

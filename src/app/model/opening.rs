@@ -14,6 +14,8 @@ const SAMPLE_BYTES: u64 = 64 << 10;
 
 #[derive(Default)]
 pub struct Opened {
+    /// What the user opened.
+    pub path: PathBuf,
     /// Absent for a trap that knows of no flow.
     pub flow: Option<Document>,
     pub overrides: Overrides,
@@ -36,7 +38,7 @@ pub fn open(path: PathBuf, overrides: Overrides) -> Result<Opened> {
     if name.ends_with(".flow.json")
         || (name.ends_with(".json") && text.contains("\"nodes\"") && text.contains("\"kind\""))
     {
-        return Document::load(&path).map(|flow| Opened { flow: Some(flow), overrides, ..Opened::default() });
+        return Document::load(&path).map(|flow| Opened { path, flow: Some(flow), overrides, ..Opened::default() });
     }
     if let Some(trap) =
         name.strip_suffix(COMPANION_SUFFIX).map(PathBuf::from).or_else(|| is_trap_at(&path).then(|| path.clone()))
@@ -46,13 +48,13 @@ pub fn open(path: PathBuf, overrides: Overrides) -> Result<Opened> {
     let mut suggestion = suggest(&path, Answers::default())?;
     let untitled = Document::untitled();
     (suggestion.document.trap, suggestion.document.properties) = (untitled.trap, untitled.properties);
-    Ok(Opened { flow: Some(suggestion.document), overrides, remarks: suggestion.remarks, ..Opened::default() })
+    Ok(Opened { path, flow: Some(suggestion.document), overrides, remarks: suggestion.remarks, ..Opened::default() })
 }
 
 /// One of ours brings its flow as that is now, with what the run was given and then what `given` adds.
 pub fn open_trap(path: PathBuf, given: Overrides) -> Result<Opened> {
     let first = Blocks::open(std::slice::from_ref(&path), &Corrections::default())?.next_block()?;
-    let mut opened = Opened { trap: Some(identity(&path)), ..Opened::default() };
+    let mut opened = Opened { path: identity(&path), trap: Some(identity(&path)), ..Opened::default() };
     let Some((then, mut overrides)) = first.and_then(|block| as_run(&block.part.header.as_ref()?.run).ok()) else {
         return Ok(Opened { overrides: given, ..opened });
     };

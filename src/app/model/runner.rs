@@ -1,6 +1,6 @@
 //! The window's end of a session.
 
-use std::sync::Arc;
+use std::{path::PathBuf, sync::Arc};
 
 use super::Editor;
 use crate::{
@@ -9,6 +9,7 @@ use crate::{
     engine::{LiveTraps, Options, Outcome},
     error::Result,
     flow::{Compiled, Plan, SavedBreakpoint},
+    format::{Destination, identity},
     session::{Event, Focus, Job, Session, Snapshot},
     trap::TrapRecord,
 };
@@ -27,6 +28,8 @@ pub enum News {
     Started(Option<Arc<LiveTraps>>),
     /// The flow has problems, so it did not start.
     Refused,
+    /// It would replace these files, so it did not start.
+    Asks(Vec<PathBuf>),
     Paused,
     Ended,
     /// A row was changed by hand, and the traps are being found again.
@@ -40,7 +43,12 @@ pub enum News {
 pub struct Runner {
     pub snapshot: Option<Snapshot>,
     pub pauses_on_trap: bool,
+    pub aggregates_warnings: bool,
     pub watches: Vec<String>,
+    /// The editor's revision when the run started.
+    pub revision: u64,
+    /// The files that the user is being asked about, and what the run is to do if they may be replaced.
+    pub question: Option<(Vec<PathBuf>, Motion)>,
     session: Option<Session>,
     /// A fresh check pins the inputs for the run. The motion follows it.
     starting: Option<(Job<Start>, Motion)>,
@@ -53,7 +61,8 @@ pub struct Runner {
 }
 
 enum Start {
-    Whole(Compiled),
+    /// With the files that it would replace, and that are not the flow's own.
+    Whole(Compiled, Vec<PathBuf>),
     Single(Plan, Motion, Box<TrapRecord>),
 }
 
@@ -114,8 +123,21 @@ impl Runner {
     }
 
     pub fn start_whole(&mut self, motion: Motion, editor: &Editor, services: &Services) {
-        let check = editor.check(services);
-        self.starting = Some((Job::spawn(&services.wake, move || Ok(Start::Whole(check()))), motion));
+        let (check, owned) = (editor.check(services), editor.owned.clone());
+        let prepare = move || {
+            let compiled = check();
+            let outputs = compiled
+                .plan
+                .nodes
+                .iter()
+                .filter_map(|node| node.writes.as_deref())
+                .filter(|path| !Destination::is_stream(path));
+            let is_foreign = |path: &PathBuf| !owned.contains(path) && path.metadata().is_ok_and(|file| file.len() > 0);
+            let foreign =
+                outputs.map(identity).filter(|path| is_foreign(path) && compiled.plan.follower().is_none()).collect();
+            Ok(Start::Whole(compiled, foreign))
+        };
+        self.starting = Some((Job::spawn(&services.wake, prepare), motion));
     }
 
     /// Starts a run that writes nothing, and pauses just before the record fails.
@@ -150,6 +172,7 @@ impl Runner {
                 self.start(start, editor, services).map(|started| (started, own))
             };
             match Job::take(&mut slot).map(started) {
+                Some(Ok((News::Asks(files), _))) => self.question = Some((files, motion)),
                 Some(Ok((started, own))) => {
                     first_motion = matches!(started, News::Started(_)).then(|| own.unwrap_or(motion));
                     news.push(started);
@@ -189,20 +212,29 @@ impl Runner {
     fn start(&mut self, start: Start, editor: &mut Editor, services: &Services) -> Result<News> {
         let (plan, live, single) = match start {
             Start::Single(plan, _, record) => (plan, None, Some(*record)),
-            Start::Whole(compiled) => {
+            Start::Whole(compiled, foreign) => {
                 let plan = compiled.problems.is_empty().then(|| compiled.plan.clone());
                 editor.accept_check(compiled);
                 let Some(plan) = plan else { return Ok(News::Refused) };
+                if !foreign.is_empty() {
+                    return Ok(News::Asks(foreign));
+                }
                 (plan, Some(Arc::new(LiveTraps::new()?)), None)
             }
         };
-        let options =
-            Options { live_traps: live.clone(), dry_run: single.is_some(), ..services.options.clone().for_debugging() };
+        let options = Options {
+            live_traps: live.clone(),
+            dry_run: single.is_some(),
+            aggregate_warnings: self.aggregates_warnings,
+            ..services.options.clone().for_debugging()
+        };
         *self = Self {
             session: Some(Session::start(plan, options, services.wake.clone())?),
             pauses_on_trap: self.pauses_on_trap,
             watches: self.watches.clone(),
             single,
+            aggregates_warnings: self.aggregates_warnings,
+            revision: editor.revision,
             ..Self::default()
         };
         Ok(News::Started(live))

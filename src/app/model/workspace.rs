@@ -1,8 +1,8 @@
 use std::path::PathBuf;
 
 use super::{
-    Activity, Chosen, Console, Editor, Opened, Runner, Tracing, Voice, Workbench, layout, new_node::starting_settings,
-    runner::News,
+    Activity, Basis, Console, Editor, Opened, Origin, Previewer, Rows, Runner, Tracing, Voice, Workbench,
+    previewer::tried, runner::News,
 };
 use crate::{
     app::{
@@ -10,10 +10,10 @@ use crate::{
         services::Services,
         view::ViewState,
     },
-    debug::{Command, Motion},
-    flow::{Document, Overrides, SavedBreakpoint, split_wire},
-    node::Inputs,
-    session::Focus,
+    debug::State,
+    flow::{Document, Overrides, split_wire},
+    preview::Interest,
+    session::{Focus, Snapshot},
 };
 
 /// The tabs below the canvas.
@@ -21,10 +21,25 @@ use crate::{
 pub enum Dock {
     Data,
     Traps,
+    Source,
     State,
     Lineage,
     Problems,
+    Profile,
     Console,
+}
+
+impl Dock {
+    pub const ALL: [Self; 8] = [
+        Self::Data,
+        Self::Traps,
+        Self::Source,
+        Self::State,
+        Self::Lineage,
+        Self::Problems,
+        Self::Profile,
+        Self::Console,
+    ];
 }
 
 /// The tabs beside the canvas.
@@ -39,18 +54,22 @@ pub struct Workspace {
     pub editor: Editor,
     pub runner: Runner,
     pub traps: Workbench,
+    pub previewer: Previewer,
+    pub rows: Rows,
     pub console: Console,
     pub tracing: Option<Tracing>,
     /// It was opened on a trap file, and has no flow to show.
     pub is_trap_only: bool,
     pub selected: Option<String>,
+    /// Others that move, go and are copied with it.
+    pub also_selected: Vec<String>,
     /// The wire whose rows the Data panel shows: the selected node's `id`, or `id.port`.
     pub watched: Option<String>,
     pub dock: Dock,
     pub side: Side,
     pub view: ViewState,
-    /// The flow's logic has changed since its run started.
-    pub is_run_outdated: bool,
+    /// What someone else has put in the flow's file, while there are edits here.
+    pub on_disk: Option<Box<Editor>>,
     /// The last thing that could not be done.
     pub trouble: Option<String>,
     /// What was assumed when the flow was proposed for a data file.
@@ -64,15 +83,18 @@ impl Workspace {
             editor: Editor::new(document, overrides, services),
             runner: Runner::default(),
             traps: Workbench::default(),
+            previewer: Previewer::default(),
+            rows: Rows::default(),
             console: Console::default(),
             tracing: None,
             is_trap_only: false,
             selected: first.clone(),
+            also_selected: Vec::new(),
             watched: first,
             dock: Dock::Data,
             side: Side::Settings,
             view: ViewState::default(),
-            is_run_outdated: false,
+            on_disk: None,
             trouble: None,
             remarks: Vec::new(),
         }
@@ -84,7 +106,10 @@ impl Workspace {
         if opened.is_unsaved {
             workspace.editor.mark_unsaved();
         }
-        workspace.dock = if opened.remarks.is_empty() { workspace.dock } else { Dock::Problems };
+        // A flow that was proposed for a file starts with all of its fields in view.
+        if workspace.path().is_none() {
+            workspace.select(workspace.editor.document().nodes.last().map(|node| node.id.clone()));
+        }
         opened.trap.into_iter().for_each(|trap| workspace.apply(Intent::ShowTrap(Some(trap)), services));
         Self { is_trap_only, remarks: opened.remarks, ..workspace }
     }
@@ -110,51 +135,47 @@ impl Workspace {
             .map_or_else(|| self.editor.document().file_name(), |name| name.to_string_lossy().into())
     }
 
+    /// Whether the flow's logic has changed since its run started.
+    pub fn is_run_outdated(&self) -> bool {
+        self.runner.snapshot.is_some() && self.runner.revision != self.editor.revision
+    }
+
+    /// The run, unless it is over and says nothing of the flow as it is now.
+    pub fn current_run(&self) -> Option<&Snapshot> {
+        let is_stale = self.runner.outcome().is_some() && (self.is_run_outdated() || self.runner.single.is_some());
+        self.runner.snapshot.as_ref().filter(|_| !is_stale)
+    }
+
+    /// Where the Data panel's rows come from.
+    pub fn basis(&self) -> Option<Basis<'_>> {
+        let basis = match (self.current_run(), &self.previewer.preview) {
+            (Some(Snapshot { sample, inquiry, state, .. }), _) => {
+                let origin = match state {
+                    State::Running => Origin::Moving,
+                    State::Paused(_) => Origin::Paused,
+                    State::Ended(_) => Origin::Ended,
+                };
+                sample.as_ref().map(|sample| Basis { sample, inquiry, total: Some(sample.total), origin })
+            }
+            (None, Some(preview)) => preview.sample.as_ref().map(|sample| Basis {
+                sample,
+                inquiry: &preview.inquiry,
+                total: preview.is_whole.then_some(sample.total),
+                origin: Origin::Preview,
+            }),
+            (None, None) => None,
+        };
+        basis.filter(|basis| Some(&basis.sample.wire) == self.watched.as_ref())
+    }
+
     /// Whether some background work has yet to show its result.
     pub fn is_busy(&self) -> bool {
         self.editor.is_checking()
             || self.tracing.as_ref().is_some_and(|tracing| tracing.answer.is_busy())
             || self.runner.is_waiting()
             || self.traps.is_busy()
-    }
-
-    pub fn can(&self, action: Action) -> bool {
-        let activity = self.runner.activity();
-        let at = self.runner.pause().and_then(|pause| pause.at.as_ref());
-        let trap = self.traps.shown().map(|shown| &shown.view).filter(|view| view.total > 0);
-        let has_source = trap.and_then(|view| view.record.as_ref()).is_some_and(|(_, record)| record.note.is_some());
-        match action {
-            Action::CloseTab => true,
-            Action::ExportTraps => trap.is_some_and(|view| view.row_count > 0),
-            Action::FlowFromTraps => trap.is_some() && self.lasting_trap().is_some(),
-            _ if self.is_trap_only => false,
-            Action::ReplayAll | Action::DebugRecord => has_source,
-            Action::ReplayListed => has_source && !self.traps.shows_what_is_left(),
-            Action::ShowWhatIsLeft => self.traps.report().is_some_and(|report| report.left() > 0),
-            Action::ExportRecovered => {
-                self.traps.report().is_some_and(|report| report.left() > 0 || !report.recovered.is_empty())
-            }
-            Action::Undo => self.editor.can_undo(),
-            Action::Redo => self.editor.can_redo(),
-            Action::DeleteNode | Action::ToggleBreakpoint => self.selected.is_some(),
-            Action::Run | Action::RunAfresh | Action::Step | Action::NextRecord => {
-                activity != Activity::Running && !self.editor.document().nodes.is_empty()
-            }
-            Action::Pause => activity == Activity::Running,
-            Action::Stop => activity != Activity::Idle,
-            Action::Back
-            | Action::RunBack
-            | Action::Retry
-            | Action::SendToTrap
-            | Action::WhereFrom
-            | Action::WhereTo => at.is_some(),
-            Action::Keep => self.runner.outcome().is_some_and(|outcome| outcome.awaits_keep),
-            Action::PreviousRecord => {
-                at.is_some_and(|at| at.record > 1 || self.runner.snapshot.as_ref().is_some_and(|it| it.stage > 0))
-            }
-            Action::OpenLog => self.runner.outcome().is_some_and(|outcome| matches!(outcome.log, Some(Ok(_)))),
-            _ => true,
-        }
+            || self.previewer.is_busy()
+            || self.rows.is_busy()
     }
 
     pub fn poll(&mut self, services: &Services) {
@@ -166,7 +187,7 @@ impl Workspace {
         for news in self.runner.poll(&mut self.editor, &focus, services) {
             match news {
                 News::Started(live) => {
-                    (self.is_run_outdated, self.tracing) = (false, None);
+                    self.tracing = None;
                     self.dock = if self.dock == Dock::Problems { Dock::Data } else { self.dock };
                     if live.is_some() {
                         self.traps.live = live;
@@ -176,11 +197,15 @@ impl Workspace {
                 News::Altered if self.runner.single.is_some() => {}
                 News::Altered => self.traps.show(None, &services.wake),
                 News::Said(text) => self.console.say(Voice::Answer, &text),
+                News::Asks(_) => {}
                 News::Refused => self.dock = Dock::Problems,
                 News::Paused => self.follow_cursor(),
                 News::Ended => {
                     self.side = if self.can(Action::Keep) { Side::Record } else { Side::Settings };
                     self.editor.check_again();
+                    self.editor
+                        .owned
+                        .extend(self.runner.outcome().into_iter().flat_map(|outcome| outcome.outputs.clone()));
                     if self.runner.outcome().is_some_and(|outcome| outcome.error().is_some()) {
                         self.dock = Dock::Problems;
                     }
@@ -188,6 +213,7 @@ impl Workspace {
                 News::Trouble(why) => self.refuse(why),
             }
         }
+        self.poll_rows(services);
         let shelf = self.editor.checked.as_ref().and_then(|checked| Some(&checked.plan.traps.first()?.path));
         let shelf = shelf.filter(|path| {
             self.runner.activity() == Activity::Idle && path.as_os_str() != crate::format::STANDARD_STREAM
@@ -203,14 +229,50 @@ impl Workspace {
         );
     }
 
+    fn poll_rows(&mut self, services: &Services) {
+        let shows_settings = self.side == Side::Settings && self.runner.activity() != Activity::Running;
+        let interest = (!self.is_trap_only && (self.current_run().is_none() || shows_settings)).then(|| Interest {
+            wire: self.watched.clone(),
+            tried: self
+                .selected
+                .as_ref()
+                .and_then(|id| self.editor.document().find(id))
+                .map(|node| tried(node, services)),
+        });
+        self.previewer.poll(&self.editor, interest, services);
+        let mut rows = std::mem::take(&mut self.rows);
+        rows.poll(self.basis().filter(|_| self.dock == Dock::Data), self.view.data.table.shown.clone(), &services.wake);
+        self.rows = rows;
+    }
+
     pub fn apply(&mut self, intent: Intent, services: &Services) {
         self.trouble = None;
-        let before = matches!(intent, Intent::Edit { .. } | Intent::AddNode { .. } | Intent::Do(_))
-            .then(|| self.editor.document().clone());
         match intent {
             Intent::Do(action) if self.can(action) => self.act(action, services),
             Intent::Edit { key, change } => self.editor.edit(key, services, change),
-            Intent::AddNode { kind, at } => self.add_node(&kind, at, services),
+            Intent::AddNode(kind, placement) => self.add_node(kind, placement, services),
+            Intent::Extend(extension) => self.extend(extension, services),
+            Intent::SelectMany(mut nodes) => {
+                self.apply(Intent::Select(nodes.pop()), services);
+                self.also_selected = nodes;
+            }
+            Intent::Replace => {
+                if let Some((files, motion)) = self.runner.question.take() {
+                    self.editor.owned.extend(files);
+                    self.runner.start_whole(motion, &self.editor, services);
+                }
+            }
+            Intent::Reconcile { loads } => {
+                self.on_disk.take().into_iter().for_each(|on_disk| self.editor.reconcile(*on_disk, loads, services));
+            }
+            Intent::Trace(inquiry, question) => {
+                (self.tracing, self.dock) = (Some(Tracing::start(&inquiry, question, &services.wake)), Dock::Lineage)
+            }
+            Intent::ForgetOverrides => {
+                self.editor.overrides = Overrides { forbids_standard_input: true, ..Overrides::default() };
+                self.editor.revision += 1;
+                self.editor.check_again();
+            }
             Intent::RenameNode { old, new } => {
                 self.editor.edit(None, services, |document| drop(document.rename_node(&old, &new)));
                 self.select(self.selected.clone().map(|id| if id == old { new } else { id }));
@@ -236,68 +298,16 @@ impl Workspace {
             Intent::Command(command) => self.obey(command, services),
             _ => {}
         }
-        self.is_run_outdated |= before.is_some_and(|before| !before.has_logic_of(self.editor.document()));
         if self.selected.as_ref().is_some_and(|id| self.editor.document().find(id).is_none()) {
             self.select(None);
         }
     }
 
-    fn act(&mut self, action: Action, services: &Services) {
-        let selected = self.selected.clone().unwrap_or_default();
-        let mut go = |motion| self.runner.go(motion, &self.editor, services);
-        match action {
-            Action::Run => go(Motion::Run),
-            Action::Step => go(Motion::Step),
-            Action::Back => go(Motion::Back),
-            Action::NextRecord => go(Motion::StepRecord),
-            Action::PreviousRecord => go(Motion::BackRecord),
-            Action::RunBack => go(Motion::BackRun),
-            Action::RunAfresh => self.runner.start_whole(Motion::Run, &self.editor, services),
-            Action::Retry => self.runner.retry(&self.editor, services),
-            Action::SendToTrap => self.obey(Command::Skip, services),
-            Action::Keep => self.obey(Command::Keep, services),
-            Action::WhereFrom | Action::WhereTo => {
-                self.obey(Command::Trace { is_forward: action == Action::WhereTo, subject: None }, services)
-            }
-            Action::Pause => self.runner.interrupt(Command::Pause),
-            Action::Stop => self.runner.interrupt(Command::Stop),
-            Action::PauseOnTrap => self.runner.pauses_on_trap ^= true,
-            Action::ReplayAll | Action::ReplayListed => {
-                let choose =
-                    |trap| if action == Action::ReplayAll { Ok(Chosen::all_of(trap)) } else { Chosen::listed_in(trap) };
-                match self.traps.trap.as_ref().map(choose) {
-                    Some(Ok(chosen)) => self.traps.start_replay(chosen, self.editor.replayer(services), &services.wake),
-                    Some(Err(error)) => self.refuse(error.message),
-                    None => {}
-                }
-                self.dock = Dock::Traps;
-            }
-            Action::ShowWhatIsLeft => self.traps.switch_to_what_is_left(&services.wake),
-            Action::DebugRecord => {
-                if let Some((_, record)) = self.traps.shown().and_then(|shown| shown.view.record.clone()) {
-                    self.runner.single_out(record, &self.editor, services);
-                }
-            }
-            Action::Undo => self.editor.undo(services),
-            Action::Redo => self.editor.redo(services),
-            Action::DeleteNode => self.editor.edit(None, services, |document| document.remove_node(&selected)),
-            Action::Tidy => {
-                self.editor.edit(None, services, |document| document.positions = layout::tidy(document));
-                self.view.canvas.fit();
-            }
-            Action::ZoomToFit => self.view.canvas.fit(),
-            Action::FlowSettings => self.apply(Intent::Select(None), services),
-            Action::ToggleBreakpoint => {
-                let has_output = self.editor.outlines.get(&selected).is_some_and(|outline| !outline.ports.is_empty());
-                let wanted = SavedBreakpoint::new(&selected, if has_output { "out" } else { "any" }, None);
-                self.editor.edit(None, services, |document| document.toggle_breakpoint(wanted));
-            }
-            _ => {}
-        }
-    }
-
     fn select(&mut self, node: Option<String>) {
+        self.also_selected.clear();
         if node != self.selected {
+            self.rows.search.clear();
+            self.view.data = Default::default();
             (self.watched, self.selected) = (node.clone(), node);
         }
     }
@@ -312,25 +322,5 @@ impl Workspace {
             }
         }
         self.side = Side::Record;
-    }
-
-    /// A node that is clicked in the palette is wired to the selected one. A dragged one is left for the user to wire.
-    fn add_node(&mut self, kind: &str, at: Option<[f32; 2]>, services: &Services) {
-        let Ok(kind) = services.registry.find(kind) else { return };
-        let has_output = |id: &String| self.editor.outlines.get(id).is_some_and(|outline| !outline.ports.is_empty());
-        let after =
-            self.selected.clone().filter(|id| at.is_none() && kind.info.inputs != Inputs::None && has_output(id));
-        let fields = after.as_ref().and_then(|id| self.editor.checked.as_ref()?.outputs.get(id)?.first());
-        let (settings, mut added) = (starting_settings(kind, fields), String::new());
-        self.editor.edit(None, services, |document| {
-            let place = at.unwrap_or_else(|| layout::place_after(document, after.as_deref()));
-            added = document.add_node(kind.info.name, settings);
-            document.positions.insert(added.clone(), place);
-            if let (Some(node), Some(after)) = (document.nodes.last_mut(), after) {
-                node.from.push(after);
-            }
-        });
-        self.view.canvas.reveal(&added);
-        self.apply(Intent::Select(Some(added)), services);
     }
 }

@@ -2,7 +2,7 @@
 
 use eframe::egui::Ui;
 
-use super::{console, data, lineage, problems, state, timeline, traps};
+use super::{console, data, lineage, problems, profile, source, state, timeline, traps};
 use crate::{
     app::{
         action::{Intent, Intents},
@@ -19,14 +19,12 @@ pub fn show(ui: &mut Ui, workspace: &mut Workspace, intents: &mut Intents) {
     let trapped =
         workspace.traps.trap.as_ref().map_or(0, |trap| trap.query.limit.map_or(trap.view.total as u64, u64::from));
     tab_bar(ui, |ui| {
-        for (dock, count) in [
-            (Dock::Data, 0),
-            (Dock::Traps, trapped),
-            (Dock::State, 0),
-            (Dock::Lineage, 0),
-            (Dock::Problems, problems::count(workspace)),
-            (Dock::Console, 0),
-        ] {
+        for dock in Dock::ALL {
+            let count = match dock {
+                Dock::Traps => trapped,
+                Dock::Problems => problems::count(workspace),
+                _ => 0,
+            };
             if tab(ui, &format!("{dock:?}"), (count > 0).then(|| grouped(count)), workspace.dock == dock).clicked() {
                 intents.push(Intent::Show(dock));
             }
@@ -36,13 +34,16 @@ pub fn show(ui: &mut Ui, workspace: &mut Workspace, intents: &mut Intents) {
             Dock::Traps => traps::controls(ui, workspace, intents),
             Dock::State => state::controls(ui, workspace),
             Dock::Lineage => lineage::controls(ui, workspace),
-            Dock::Console => {}
+            Dock::Profile => profile::controls(ui, workspace),
+            Dock::Source | Dock::Console => {}
             Dock::Problems => problems::controls(ui, workspace, intents),
         });
     });
     ui.spacing_mut().item_spacing.y = 6.0;
     match workspace.dock {
-        Dock::Data => data::show(ui, workspace),
+        Dock::Data => data::show(ui, workspace, intents),
+        Dock::Source => source::show(ui, workspace),
+        Dock::Profile => profile::show(ui, workspace, intents),
         Dock::State => state::show(ui, workspace),
         Dock::Lineage => lineage::show(ui, workspace, intents),
         Dock::Console => console::show(ui, workspace, intents),

@@ -57,10 +57,12 @@ pub fn show(ui: &mut Ui, workspace: &mut Workspace, intents: &mut Intents) {
     ];
     let table = Table {
         id: Id::unique("lineage"),
-        columns: columns.map(heading).into(),
+        columns: columns.len(),
+        column: &|index| heading(columns[index]),
+        note: None,
         rows: findings.len(),
         follows_end: false,
-        is_selected: &|_| false,
+        selected: None,
         row_name: &|row| format!("{} at {}, {}", findings[row].event, findings[row].node, findings[row].position),
     };
     let clicked = table.show(ui, &mut workspace.view.lineage_table, |ui, row, column| {
@@ -74,5 +76,5 @@ pub fn show(ui: &mut Ui, workspace: &mut Workspace, intents: &mut Intents) {
             _ => cell(ui, Some(text)),
         }
     });
-    intents.0.extend(clicked.map(|row| Intent::Select(Some(findings[row].node.clone()))));
+    intents.0.extend(clicked.and_then(|touch| Some(Intent::Reveal(findings[touch.row?].node.clone()))));
 }

@@ -4,6 +4,7 @@ mod action_button;
 mod breakpoint_form;
 mod breakpoints;
 mod canvas;
+mod commands;
 mod console;
 mod data;
 mod dock;
@@ -11,7 +12,9 @@ mod inspector;
 mod lineage;
 mod palette;
 mod problems;
+mod profile;
 mod prompt;
+mod source;
 mod start;
 mod state;
 mod status;
@@ -22,7 +25,10 @@ mod traps;
 use eframe::egui::{CentralPanel, Frame, Id, Panel, Ui};
 pub use prompt::Prompt;
 
-use super::{App, action::Intents, look::Colors, model::Workspace, services::Services, widgets::TableState};
+use super::{
+    App, action::Intents, look::Colors, model::Workspace, preferences::Preferences, services::Services,
+    widgets::TableState,
+};
 
 /// What one tab's views remember from frame to frame.
 #[derive(Default)]
@@ -31,9 +37,8 @@ pub struct ViewState {
     palette_search: String,
     go_to: String,
     breakpoint_form: Option<breakpoint_form::BreakpointForm>,
-    data_table: TableState,
-    /// The wire and number of the row that was clicked in Data.
-    data_row: Option<(String, u64)>,
+    pub data: data::DataState,
+    source_table: TableState,
     trap_table: TableState,
     state_table: TableState,
     lineage_table: TableState,
@@ -52,19 +57,30 @@ pub(super) fn show(ui: &mut Ui, app: &mut App) {
     }
     Panel::bottom("status").exact_size(28.0).frame(frame).show(ui, |ui| status::show(ui, app));
     match app.tabs.get_mut(app.current) {
-        None => drop(
-            CentralPanel::no_frame()
-                .frame(frame.fill(Colors::of(ui).canvas))
-                .show(ui, |ui| start::show(ui, &mut app.intents)),
-        ),
-        Some((tab, workspace)) => {
-            show_workspace(ui, Id::unique(("tab", *tab)), workspace, &app.services, &mut app.intents)
+        None => {
+            drop(CentralPanel::no_frame().frame(frame.fill(Colors::of(ui).canvas)).show(ui, |ui| start::show(ui, app)))
         }
+        Some((tab, workspace)) => show_workspace(
+            ui,
+            Id::unique(("tab", *tab)),
+            workspace,
+            &app.services,
+            &mut app.preferences,
+            &mut app.intents,
+        ),
     }
     prompt::show(ui.ctx(), app);
+    app.preferences.window = (ui.ctx().content_rect().size() * ui.ctx().zoom_factor()).round().into();
 }
 
-fn show_workspace(ui: &mut Ui, id: Id, workspace: &mut Workspace, services: &Services, intents: &mut Intents) {
+fn show_workspace(
+    ui: &mut Ui,
+    id: Id,
+    workspace: &mut Workspace,
+    services: &Services,
+    preferences: &mut Preferences,
+    intents: &mut Intents,
+) {
     let frame = Frame::new().fill(Colors::of(ui).panel);
     if workspace.is_trap_only {
         CentralPanel::no_frame()
@@ -75,23 +91,35 @@ fn show_workspace(ui: &mut Ui, id: Id, workspace: &mut Workspace, services: &Ser
     let height = ui.available_height();
     let dock = Panel::bottom("dock")
         .resizable(true)
-        .default_size(height * 0.44)
+        .default_size(height * preferences.dock)
         .size_range(150.0..=(height - 200.0).max(150.0));
-    dock.frame(frame).show(ui, |ui| ui.push_id(id, |ui| dock::show(ui, workspace, intents)));
-    Panel::left("palette").resizable(true).default_size(232.0).size_range(190.0..=380.0).frame(frame).show(ui, |ui| {
-        ui.take_available_space();
-        breakpoints::show(ui, workspace, intents);
-        palette::show(ui, &mut workspace.view.palette_search, &services.registry, intents);
-    });
-    Panel::right("inspector").resizable(true).default_size(348.0).size_range(280.0..=640.0).frame(frame).show(
-        ui,
-        |ui| {
+    let dock = dock.frame(frame).show(ui, |ui| ui.push_id(id, |ui| dock::show(ui, workspace, intents)));
+    let palette = Panel::left("palette")
+        .resizable(true)
+        .default_size(preferences.palette)
+        .size_range(190.0..=380.0)
+        .frame(frame)
+        .show(ui, |ui| {
+            ui.take_available_space();
+            breakpoints::show(ui, workspace, intents);
+            palette::show(ui, &mut workspace.view.palette_search, &services.registry, intents);
+        });
+    let inspector = Panel::right("inspector")
+        .resizable(true)
+        .default_size(preferences.inspector)
+        .size_range(280.0..=640.0)
+        .frame(frame)
+        .show(ui, |ui| {
             ui.take_available_space();
             ui.push_id(id, |ui| inspector::show(ui, workspace, &services.registry, intents));
-        },
-    );
+        });
     CentralPanel::no_frame()
         .frame(frame.fill(Colors::of(ui).canvas))
-        .show(ui, |ui| canvas::show(ui, workspace, intents));
+        .show(ui, |ui| canvas::show(ui, workspace, &services.registry, intents));
+    if ui.input(|input| input.pointer.any_released()) {
+        (preferences.palette, preferences.inspector) =
+            (palette.response.rect.width().round(), inspector.response.rect.width().round());
+        preferences.dock = (dock.response.rect.height() / height * 100.0).round() / 100.0;
+    }
     breakpoint_form::show(ui, workspace, intents);
 }

@@ -47,7 +47,7 @@ pub fn show(ui: &mut Ui, search: &mut String, registry: &Registry, intents: &mut
         ui.add_space(8.0);
     });
     if let Some(info) = chosen {
-        intents.push(Intent::AddNode { kind: info.name.to_owned(), at: None });
+        intents.push(Intent::AddNode(info.name, Default::default()));
         search.clear();
     }
 }

@@ -9,12 +9,13 @@ use crate::app::{
     action::{Action, Intent, Intents},
     dialogs::Purpose,
     look::{Colors, font},
-    widgets::{Button, Line, dim, from_right, text_input},
+    widgets::{Button, Line, Picker, dim, from_right, one_line, text_input},
 };
 
 pub enum Prompt {
     Path { purpose: Purpose, typed: String },
     Unsaved,
+    Commands(Picker),
     Shortcuts,
 }
 
@@ -24,33 +25,53 @@ impl Prompt {
     }
 }
 
-const GESTURES: [(&str, &str); 6] = [
+const GESTURES: [(&str, &str); 10] = [
     ("Add a node", "Click it in the palette, or drag it out"),
+    ("Add one after another", "Drag from an output to empty canvas"),
+    ("Put one into a wire", "Drop it on the wire"),
+    ("Build from the data", "Click a heading, or right-click a cell"),
     ("Wire two nodes", "Drag from an output to the next node"),
+    ("Remove a wire", "Drag it off its input"),
     ("Set or toggle a breakpoint", "Click a port or a wire"),
     ("Give it a condition", "Right-click the port"),
-    ("Remove a wire", "Drag it off its input"),
-    ("Pan and zoom", "Drag the canvas; Ctrl and the wheel"),
+    ("Select several nodes", "Drag a box, or Shift and click"),
+    ("Pan and zoom", "The wheel or a right drag; Ctrl and the wheel"),
 ];
 
 pub fn show(ctx: &Context, app: &mut App) {
     let title = app.workspace().map(|workspace| workspace.title()).unwrap_or_default();
+    let commands = if let Some(Prompt::Commands(_)) = app.prompt { super::commands::all(ctx, app) } else { Vec::new() };
+    if let Some((_, workspace)) = app.tabs.get_mut(app.current).filter(|_| app.prompt.is_none())
+        && let Some((files, _)) = &workspace.runner.question
+    {
+        let modal = modal(ctx, |ui| ask_to_replace(ui, files, &mut app.intents));
+        workspace.runner.question.take_if(|_| modal.inner == Some(false) || modal.should_close());
+    }
     let Some(prompt) = &mut app.prompt else { return };
-    let frame = Frame::popup(&ctx.global_style()).inner_margin(Margin::same(20));
-    let modal = Modal::new(Id::unique("prompt")).frame(frame).show(ctx, |ui| {
-        ui.set_width(480.0);
-        ui.spacing_mut().item_spacing.y = 10.0;
-        match prompt {
-            Prompt::Path { purpose, typed } => ask_path(ui, purpose, typed, &mut app.intents),
-            Prompt::Unsaved => ask_to_save(ui, &title, &mut app.intents),
-            Prompt::Shortcuts => list_shortcuts(ui),
+    let modal = modal(ctx, |ui| match prompt {
+        Prompt::Path { purpose, typed } => ask_path(ui, purpose, typed, &mut app.intents),
+        Prompt::Unsaved => ask_to_save(ui, &title, &mut app.intents),
+        Prompt::Commands(picker) => {
+            let (entries, intents): (Vec<_>, Vec<_>) = commands.into_iter().unzip();
+            app.intents.0.extend(intents.into_iter().nth(picker.show(ui, "Type a command", &entries)?));
+            Some(true)
         }
+        Prompt::Shortcuts => list_shortcuts(ui),
     });
     match modal.inner {
         Some(true) => app.prompt = None,
         answer if answer.is_some() || modal.should_close() => (app.prompt, app.closing) = (None, None),
         _ => {}
     }
+}
+
+fn modal<T>(ctx: &Context, add_contents: impl FnOnce(&mut Ui) -> T) -> eframe::egui::ModalResponse<T> {
+    let frame = Frame::popup(&ctx.global_style()).inner_margin(Margin::same(20));
+    Modal::new(Id::unique("prompt")).frame(frame).show(ctx, |ui| {
+        ui.set_width(480.0);
+        ui.spacing_mut().item_spacing.y = 10.0;
+        add_contents(ui)
+    })
 }
 
 fn heading(ui: &mut Ui, text: &str) {
@@ -98,6 +119,17 @@ fn ask_to_save(ui: &mut Ui, title: &str, intents: &mut Intents) -> Option<bool> 
     ui.label(dim(ui, "They are lost if you close it without saving."));
     let answer = buttons(ui, &["Save", "Don't save"])?;
     intents.0.extend(answer.map(|index| if index == 0 { Intent::Do(Action::Save) } else { Intent::Discard }));
+    Some(answer.is_some())
+}
+
+fn ask_to_replace(ui: &mut Ui, files: &[std::path::PathBuf], intents: &mut Intents) -> Option<bool> {
+    heading(ui, if files.len() == 1 { "Replace this file?" } else { "Replace these files?" });
+    for file in files.iter().take(10) {
+        ui.label(Line::new().add(&one_line(&file.to_string_lossy()), font::mono(), Colors::of(ui).text));
+    }
+    ui.label(dim(ui, "This flow has not written there from this window before. You are asked only once."));
+    let answer = buttons(ui, &["Replace"])?;
+    intents.0.extend(answer.map(|_| Intent::Replace));
     Some(answer.is_some())
 }
 

@@ -2,7 +2,7 @@
 
 use eframe::egui::Ui;
 
-use super::data::table;
+use super::data::Grid;
 use crate::{
     app::{
         model::Workspace,
@@ -25,7 +25,11 @@ pub fn show(ui: &mut Ui, workspace: &mut Workspace) {
         Some(Ok(state)) if state.rows.is_empty() => {
             empty_state(ui, &format!("{} holds no rows here", state.wire), advice)
         }
-        Some(Ok(state)) => drop(table(ui, state, None, None, &mut workspace.view.state_table)),
+        Some(Ok(sample)) => {
+            let row = |place: usize| Some((sample, place, place as u64 + 1));
+            Grid { sample, rows: sample.rows.len(), row: &row, follows_end: false, selected: None }
+                .show(ui, &mut workspace.view.state_table);
+        }
         Some(Err(error)) => empty_state(ui, "No state to show", &error.message.replace('`', "")),
         None => empty_state(ui, "No state to show", advice),
     }

@@ -99,7 +99,7 @@ fn pace(snapshot: &Snapshot) -> String {
 fn tallies(workspace: &Workspace) -> Option<String> {
     let snapshot = workspace.runner.snapshot.as_ref()?;
     let outputs = match workspace.runner.outcome() {
-        _ if workspace.is_run_outdated => "the flow has changed since this run started".to_owned(),
+        _ if workspace.is_run_outdated() => "the flow has changed since this run started".to_owned(),
         _ if workspace.runner.single.is_some() => "debugging a trapped record; nothing is written".to_owned(),
         None if snapshot.plan.follower().is_some() => "outputs are appended to as records arrive".to_owned(),
         None => "outputs are written when the run finishes".to_owned(),

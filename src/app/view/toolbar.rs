@@ -7,6 +7,7 @@ use crate::{
     app::{
         App,
         action::{Action, Intent},
+        dialogs::Purpose,
         examples::EXAMPLES,
         look::{Colors, GUTTER, font, icon},
         model::Activity,
@@ -61,6 +62,16 @@ fn menu_bar(ui: &mut Ui, app: &mut App) {
                         let chosen = EXAMPLES.iter().filter(|example| ui.button(example.title).clicked());
                         app.intents.0.extend(chosen.map(Intent::OpenExample));
                     });
+                    ui.add_enabled_ui(!app.preferences.recent.is_empty(), |ui| {
+                        ui.menu_button("Open recent", |ui| {
+                            let chosen = app
+                                .preferences
+                                .recent
+                                .iter()
+                                .filter(|path| widgets::menu_entry(ui, &path.to_string_lossy(), false));
+                            app.intents.0.extend(chosen.map(|path| Intent::Picked(Purpose::Open, path.clone())));
+                        })
+                    });
                 }
             }
         });
@@ -70,8 +81,10 @@ fn menu_bar(ui: &mut Ui, app: &mut App) {
 
 fn menu_item(ui: &mut Ui, app: &mut App, action: Action) {
     let description = action.describe();
-    let is_on =
-        action == Action::PauseOnTrap && app.workspace().is_some_and(|workspace| workspace.runner.pauses_on_trap);
+    let is_on = app.workspace().is_some_and(|workspace| match action {
+        Action::PauseOnTrap => workspace.runner.pauses_on_trap,
+        _ => action == Action::AggregateWarnings && workspace.runner.aggregates_warnings,
+    });
     let hint = description
         .shortcut
         .map_or(if is_on { "on".into() } else { String::new() }, |keys| ui.ctx().format_shortcut(&keys));

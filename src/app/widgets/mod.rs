@@ -1,6 +1,8 @@
 //! Small pieces that several views share. None of them knows about flows.
 
 mod button;
+mod json_tree;
+mod picker;
 mod table;
 mod text;
 
@@ -9,7 +11,9 @@ use eframe::egui::{
     Align, Color32, Frame, Layout, Margin, Rect, Response, Sense, Stroke, TextEdit, Ui, UiBuilder, Vec2, WidgetInfo,
     accesskit::Role, vec2,
 };
-pub use table::{Table, TableState, width_for};
+pub use json_tree::json_tree;
+pub use picker::Picker;
+pub use table::{Table, TableState, Touch, width_for};
 pub use text::{Line, caption, cell, dim, megabytes, one_line};
 
 use super::look::{CONTROL_HEIGHT, Colors, GUTTER, RADIUS, font};
@@ -115,4 +119,23 @@ pub fn drop_down(anchor: &Response, add_entries: impl FnOnce(&mut Ui)) {
 pub fn menu_entry(ui: &mut Ui, label: &str, is_chosen: bool) -> bool {
     ui.add(eframe::egui::Button::selectable(is_chosen, one_line(label)).wrap_mode(eframe::egui::TextWrapMode::Extend))
         .clicked()
+}
+
+/// A button that drops a list to choose from. Gives the place of the entry that was chosen.
+pub fn chooser(
+    ui: &mut Ui,
+    name: &str,
+    button: Button,
+    entries: impl IntoIterator<Item = impl AsRef<str>>,
+) -> Option<usize> {
+    let mut chosen = None;
+    drop_down(&ui.add(button.icon_after(super::look::icon::DOWN)).accessible_name(name), |ui| {
+        chosen = entries
+            .into_iter()
+            .enumerate()
+            .filter(|(_, entry)| menu_entry(ui, entry.as_ref(), false))
+            .map(|(index, _)| index)
+            .last();
+    });
+    chosen
 }

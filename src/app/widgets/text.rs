@@ -44,6 +44,12 @@ impl Line {
         self
     }
 
+    /// For data, where a line break after the last space would only leave a gap.
+    pub fn breaking_anywhere(mut self) -> Self {
+        self.job.wrap.break_anywhere = true;
+        self
+    }
+
     pub fn first_piece(&self) -> &str {
         self.job
             .sections

@@ -10,7 +10,7 @@ use serde::Serialize;
 
 use super::refusal;
 use crate::{
-    engine::Journal,
+    engine::{Journal, Options, Run},
     error::{Result, words::suggestion},
     flow::{Plan, Wire, split_wire},
 };
@@ -82,6 +82,14 @@ enum Target {
 }
 
 impl Inquiry {
+    /// The run again, from its start, with nothing written. `refusal` says what cannot be done if an input has changed.
+    pub fn rerun(&self, refusal: &str) -> Result<Run> {
+        let options = Options { dry_run: true, batch: self.batch, journal: self.journal.clone(), ..Options::default() };
+        let mut run = Run::new(self.plan.clone(), options);
+        run.check_repeatable(refusal)?;
+        run.restart().map(|()| run)
+    }
+
     pub fn ask(&self, question: &Question) -> Result<Lineage> {
         let (target, number) = match &question.subject {
             Subject::Row { wire, row } => (Target::Row(find_wire(&self.plan, wire)?, row.wrapping_sub(1)), row),
@@ -99,7 +107,7 @@ impl Inquiry {
 }
 
 /// The wire out of `id` or `id.port`. For a sink, which has none, the one into it.
-pub(super) fn find_wire(plan: &Plan, name: &str) -> Result<Wire> {
+pub fn find_wire(plan: &Plan, name: &str) -> Result<Wire> {
     let (id, port) = split_wire(name);
     let index = plan.find(id)?;
     let node = &plan.nodes[index];

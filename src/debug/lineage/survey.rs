@@ -5,7 +5,7 @@ use std::{sync::atomic::Ordering, time::Duration};
 use super::{Finding, Inquiry, Target};
 use crate::{
     debug::refusal,
-    engine::{Fetch, Options, Pass, Recorded, Run, Side},
+    engine::{Fetch, Pass, Recorded, Run, Side},
     error::Result,
     flow::{Plan, Wire},
     node::{Shape, Tracker},
@@ -34,11 +34,7 @@ pub trait Visitor {
 
 pub fn survey(inquiry: &Inquiry, visitor: &mut impl Visitor) -> Result<Outcomes> {
     let plan = &inquiry.plan;
-    let options =
-        Options { dry_run: true, batch: inquiry.batch, journal: inquiry.journal.clone(), ..Options::default() };
-    let mut run = Run::new(plan.clone(), options);
-    run.check_repeatable("cannot trace a row")?;
-    run.restart()?;
+    let mut run = inquiry.rerun("cannot trace a row")?;
     let tracker = |shape: &Shape| if let Shape::Blocking(node) = shape { node.tracker() } else { None };
     let mut trackers: Vec<Option<Box<dyn Tracker>>> = plan.nodes.iter().map(|node| tracker(&node.shape)).collect();
     let (mut held, mut outcomes) = (vec![0; plan.nodes.len()], vec![None; plan.nodes.len()]);

@@ -4,14 +4,14 @@ use serde::Deserialize;
 
 use crate::{
     error::Failure,
-    node::{Build, Category, Changes, Info, Inputs, Node, Output, Shape, settings::Expr},
+    node::{Build, Category, Changes, Info, Inputs, Node, Output, Shape, settings::Condition},
     tuple::Faults,
 };
 
 #[derive(Deserialize, JsonSchema)]
 pub struct Assert {
     /// What must be true of every row. One where it is false or null fails.
-    that: Expr,
+    that: Condition,
     /// What the failure should say.
     message: Option<String>,
 }

@@ -5,14 +5,16 @@ use serde::Deserialize;
 use crate::{
     error::{Warning, WarningKind},
     expr::{Expression, true_rows},
-    node::{Build, Category, Changes, Info, Inputs, MAIN_PORT, Node, Output, REJECTED_PORT, Shape, settings::Expr},
+    node::{
+        Build, Category, Changes, Info, Inputs, MAIN_PORT, Node, Output, REJECTED_PORT, Shape, settings::Condition,
+    },
     tuple::{Batch, Faults},
 };
 
 #[derive(Deserialize, JsonSchema)]
 pub struct Filter {
     /// Rows for which this is true go on. The others leave by the `rejected` port.
-    r#where: Expr,
+    r#where: Condition,
 }
 
 impl Node for Filter {

@@ -5,7 +5,7 @@ use super::filter::rows_meeting;
 use crate::{
     node::{
         Build, Category, Changes, Emitted, Info, Inputs, Node, Output, REJECTED_PORT, Shape,
-        settings::{Expr, NewField, Pairs},
+        settings::{Condition, NewField, Pairs},
     },
     tuple::{Faults, Rows},
 };
@@ -13,7 +13,7 @@ use crate::{
 #[derive(Deserialize, JsonSchema)]
 pub struct Route {
     /// Each port's name and condition. A row takes the first that it meets, or else the `rejected` port.
-    routes: Pairs<NewField, Expr>,
+    routes: Pairs<NewField, Condition>,
 }
 
 impl Node for Route {

@@ -15,6 +15,8 @@ pub enum Control {
     Field,
     NewField,
     Expr,
+    Condition,
+    Aggregation,
     Regex,
     TimeFormat,
     Zone,
@@ -46,6 +48,8 @@ impl Control {
             (Some("FieldRef"), _) => Self::Field,
             (Some("NewField"), _) => Self::NewField,
             (Some("Expr"), _) => Self::Expr,
+            (Some("Condition"), _) => Self::Condition,
+            (Some("Aggregation"), _) => Self::Aggregation,
             (Some("Pattern"), _) => Self::Regex,
             (Some("TimePattern"), _) => Self::TimeFormat,
             (Some("ZoneName"), _) => Self::Zone,
@@ -75,6 +79,7 @@ impl Control {
         match self {
             Self::Type => json!("text"),
             Self::Mark => json!(","),
+            Self::Aggregation => json!("count(*)"),
             Self::Flag => json!(false),
             Self::Count | Self::Number => json!(0),
             Self::Choice(choices) => json!(choices.first()),
@@ -84,6 +89,10 @@ impl Control {
         }
     }
 
+    pub fn is_expression(&self) -> bool {
+        matches!(self, Self::Expr | Self::Condition | Self::Aggregation)
+    }
+
     /// What the control holds, in words.
     pub fn expects(&self) -> String {
         match self {
@@ -91,7 +100,8 @@ impl Control {
             Self::SortKey => "a field, with `desc` after it to reverse the order".into(),
             Self::Field => "a field".into(),
             Self::NewField => "a name".into(),
-            Self::Expr => "an expression".into(),
+            Self::Expr | Self::Aggregation => "an expression".into(),
+            Self::Condition => "a condition".into(),
             Self::Regex => "a regex".into(),
             Self::TimeFormat => "a time format".into(),
             Self::Zone => "a time zone".into(),
@@ -135,7 +145,7 @@ impl Control {
         match self {
             Self::Text => Ok(()),
             _ if text.is_empty() => Err(invalid(format!("{} is needed", self.expects()))),
-            Self::Expr => check_syntax(text),
+            Self::Expr | Self::Condition | Self::Aggregation => check_syntax(text),
             Self::Regex => compile_regex(text).map(drop),
             Self::TimeFormat => TimeFormat::compile(&[text]).map(drop),
             Self::Zone => Zone::parse(text).map(drop),

@@ -61,6 +61,10 @@ texts! {
     NewField,
     /// An SQL expression.
     Expr,
+    /// An expression that is true or false.
+    Condition,
+    /// An expression over a group's rows.
+    Aggregation,
     /// A regular expression.
     Pattern,
     /// A Java date pattern, `iso8601`, `epoch_s` or `epoch_ms`.

@@ -1,4 +1,4 @@
-use eframe::egui::{FontId, Pos2, Rect, Response, Ui, Vec2, vec2};
+use eframe::egui::{FontId, PointerButton, Pos2, Rect, Response, Ui, Vec2, vec2};
 
 use crate::{app::model::layout::NODE_SIZE, flow::Document};
 
@@ -11,6 +11,8 @@ pub struct Camera {
     /// Where the flow's origin is, from the canvas's corner.
     pub pan: Vec2,
     pub zoom: f32,
+    /// The last click was on the canvas, so copy and paste are about nodes.
+    pub is_active: bool,
     corner: Pos2,
     /// The whole flow is kept in view as the canvas changes size, until the user moves something.
     is_fitted: bool,
@@ -20,7 +22,15 @@ pub struct Camera {
 
 impl Default for Camera {
     fn default() -> Self {
-        Self { pan: MARGIN, zoom: 1.0, corner: Pos2::ZERO, is_fitted: true, fitted_size: Vec2::ZERO, wanted_node: None }
+        Self {
+            pan: MARGIN,
+            zoom: 1.0,
+            is_active: true,
+            corner: Pos2::ZERO,
+            is_fitted: true,
+            fitted_size: Vec2::ZERO,
+            wanted_node: None,
+        }
     }
 }
 
@@ -55,7 +65,12 @@ impl Camera {
         self.corner = area.min;
         let (scroll, pinch) = ui.input(|input| (input.smooth_scroll_delta, input.zoom_delta()));
         let before = (self.pan, self.zoom);
-        self.pan += background.drag_delta();
+        if background.dragged_by(PointerButton::Middle) || background.dragged_by(PointerButton::Secondary) {
+            self.pan += background.drag_delta();
+        }
+        if ui.input(|input| input.pointer.primary_pressed()) {
+            self.is_active = ui.rect_contains_pointer(area);
+        }
         if let Some(pointer) = ui.ctx().pointer_hover_pos().filter(|_| ui.rect_contains_pointer(area)) {
             let zoom = (self.zoom * pinch).clamp(*ZOOMS.start(), *ZOOMS.end());
             self.pan += scroll + (pointer - self.corner - self.pan) * (1.0 - zoom / self.zoom);

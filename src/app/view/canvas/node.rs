@@ -22,13 +22,19 @@ pub fn show(ui: &mut Ui, scene: &Scene, node: &Placed, intents: &mut Intents) {
     let is_current = scene.cursor.is_some_and(|at| at.node == *id);
     named(&response, Role::Button, &format!("Node {id}{}", if is_current { ", paused here" } else { "" }));
     paint(ui, scene, node, response.hovered() || response.has_focus(), is_current);
-    react(&response, id, zoom, intents);
+    react(ui, scene, node, &response, intents);
 
     let problems = scene.workspace.editor.problems().iter().filter(|problem| problem.node.as_ref() == Some(id)).count();
     let trapped = scene.snapshot.and_then(|snapshot| snapshot.node(id)).map_or(0, |counts| counts.trapped);
+    let would_fail = scene
+        .preview
+        .and_then(|preview| Some(preview.failed[preview.inquiry.plan.nodes.iter().position(|node| node.id == *id)?]));
+    let (would_fail, more) =
+        (would_fail.unwrap_or(0), if scene.preview.is_some_and(|preview| preview.is_whole) { "" } else { "…" });
     let badges = [
         (problems as u64, counted(problems as u64, "problem"), Dock::Problems),
         (trapped, format!("{} trapped", grouped(trapped)), Dock::Traps),
+        (would_fail, format!("{}{more} would fail", grouped(would_fail)), Dock::Data),
     ];
     let mut right = node.rect.right_top() - vec2(8.0 * zoom, 0.0);
     for (_, text, dock) in badges.into_iter().filter(|(count, ..)| *count > 0) {
@@ -52,7 +58,7 @@ fn paint(ui: &Ui, scene: &Scene, node: &Placed, is_hovered: bool, is_current: bo
     let (colors, camera, zoom) = (Colors::of(ui), scene.camera, scene.camera.zoom);
     let outline = match () {
         () if is_current => Stroke::new(2.0, colors.cursor),
-        () if scene.workspace.selected.as_ref() == Some(&node.entry.id) => Stroke::new(1.5, colors.accent),
+        () if scene.workspace.is_selected(&node.entry.id) => Stroke::new(1.5, colors.accent),
         () if is_hovered => Stroke::new(1.0, colors.wire),
         () => Stroke::new(1.0, colors.border.lerp_to_gamma(colors.wire, 0.25)),
     };
@@ -89,23 +95,47 @@ fn paint(ui: &Ui, scene: &Scene, node: &Placed, is_hovered: bool, is_current: bo
     summary.paint(ui, lower, Align::Min);
 }
 
-fn react(response: &Response, id: &str, zoom: f32, intents: &mut Intents) {
-    if response.clicked() || response.drag_started() || response.secondary_clicked() {
-        intents.push(Intent::Select(Some(id.to_owned())));
+fn react(ui: &Ui, scene: &Scene, node: &Placed, response: &Response, intents: &mut Intents) {
+    let (id, workspace) = (&node.entry.id, scene.workspace);
+    let selection = || workspace.also_selected.iter().chain(&workspace.selected).cloned();
+    if response.clicked() && ui.input(|input| input.modifiers.shift || input.modifiers.command) {
+        let added = Some(id.clone()).filter(|id| !workspace.is_selected(id));
+        intents.push(Intent::SelectMany(selection().filter(|other| other != id).chain(added).collect()));
+    } else if response.clicked()
+        || ((response.drag_started() || response.secondary_clicked()) && !workspace.is_selected(id))
+    {
+        intents.push(Intent::Select(Some(id.clone())));
     }
-    let (shift, moved) = (response.drag_delta() / zoom, id.to_owned());
+    let (key, shift) =
+        (ui.data(|data| data.get_temp::<u64>(response.id)).unwrap_or(0), response.drag_delta() / scene.camera.zoom);
+    let key = format!("move {id} {}", if response.drag_started() { workspace.editor.edits } else { key });
+    if response.drag_started() {
+        ui.data_mut(|data| data.insert_temp(response.id, workspace.editor.edits));
+    }
     if shift != Vec2::ZERO {
-        let began = response.ctx.input(|input| input.pointer.press_start_time());
-        intents.keep_editing(format!("move {id} {began:?}"), move |document| {
-            document.positions.entry(moved).and_modify(|position| *position = (Pos2::from(*position) + shift).into());
+        let moved: Vec<String> = if workspace.is_selected(id) { selection().collect() } else { vec![id.clone()] };
+        intents.keep_editing(key.clone(), move |document| {
+            let positions = document.positions.iter_mut().filter(|(id, _)| moved.contains(id));
+            positions.for_each(|(_, position)| *position = (Pos2::from(*position) + shift).into());
         });
+    }
+    let feeds_any =
+        || scene.nodes.iter().flat_map(|other| &other.entry.from).any(|wire| crate::flow::split_wire(wire).0 == id);
+    let is_loose = || node.entry.from.is_empty() && node.inlets() > 0 && !node.outline.ports.is_empty() && !feeds_any();
+    if (response.dragged() || response.drag_stopped())
+        && is_loose()
+        && let Some((wire, before)) =
+            super::wire::offer_splice(ui, scene, node.rect).filter(|_| response.drag_stopped())
+    {
+        let id = id.clone();
+        intents.keep_editing(key, move |document| document.splice(&id, &wire, Some(&before)));
     }
     response.context_menu(|ui| {
         ui.spacing_mut().button_padding = vec2(8.0, 4.0);
         if ui.button("Show its rows").clicked() {
             intents.push(Intent::Watch(id.to_owned()));
         }
-        for action in [Action::ToggleBreakpoint, Action::DeleteNode] {
+        for action in [Action::ToggleBreakpoint, Action::Copy, Action::Cut, Action::DeleteNode] {
             if ui.button(action.describe().label).clicked() {
                 intents.act(action);
             }

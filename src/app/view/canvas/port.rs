@@ -3,6 +3,7 @@
 use eframe::egui::{Id, Pos2, Rect, Response, Sense, Stroke, Ui, Vec2, accesskit::Role};
 
 use super::{
+    NodeSearch,
     scene::{Placed, Scene},
     wire,
 };
@@ -123,7 +124,13 @@ fn drag_to_input(
     wire::paint_loose(ui, scene, start, target.map_or(pointer, |(node, inlet)| node.inlet(inlet)));
     let target = target.map(|(node, inlet)| (node.entry.id.clone(), inlet));
     let (wire, leaving) = (wire.to_owned(), leaving.map(|(id, inlet)| (id.to_owned(), inlet)));
-    if response.drag_stopped() && target != leaving {
+    if response.drag_stopped()
+        && leaving.is_none()
+        && scene.node_at(pointer).is_none()
+        && ui.max_rect().contains(pointer)
+    {
+        NodeSearch::ask(ui, wire, pointer);
+    } else if response.drag_stopped() && target != leaving {
         intents.edit(move |document| {
             target.into_iter().for_each(|(id, inlet)| document.connect(&wire, &id, inlet));
             leaving.into_iter().for_each(|(id, inlet)| document.disconnect(&id, inlet));

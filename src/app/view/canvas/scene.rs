@@ -8,6 +8,7 @@ use crate::{
     debug::Position,
     flow::{NodeEntry, split_wire},
     node::Inputs,
+    preview::Preview,
     session::Snapshot,
 };
 
@@ -15,7 +16,11 @@ pub struct Scene<'a> {
     pub workspace: &'a Workspace,
     pub camera: &'a Camera,
     pub nodes: Vec<Placed<'a>>,
+    /// Each node's place in `nodes`.
+    places: foldhash::HashMap<&'a str, usize>,
     pub snapshot: Option<&'a Snapshot>,
+    /// For the counts, where there is no run.
+    pub preview: Option<&'a Preview>,
     pub cursor: Option<&'a Position>,
 }
 
@@ -35,11 +40,14 @@ impl<'a> Scene<'a> {
                 rect: camera.node_rect(*document.positions.get(&entry.id)?),
             })
         };
+        let nodes: Vec<Placed> = document.nodes.iter().filter_map(place).collect();
         Self {
             workspace,
             camera,
-            nodes: document.nodes.iter().filter_map(place).collect(),
-            snapshot: workspace.runner.snapshot.as_ref(),
+            places: nodes.iter().zip(0..).map(|(node, place)| (node.entry.id.as_str(), place)).collect(),
+            nodes,
+            snapshot: workspace.current_run(),
+            preview: workspace.previewer.preview.as_ref().filter(|_| workspace.current_run().is_none()),
             cursor: workspace.runner.pause().and_then(|pause| pause.at.as_ref()),
         }
     }
@@ -47,7 +55,7 @@ impl<'a> Scene<'a> {
     /// Where `id` or `id.port` leaves its node.
     pub fn wire_start(&self, wire: &str) -> Option<Pos2> {
         let (id, port) = split_wire(wire);
-        let node = self.nodes.iter().find(|node| node.entry.id == id)?;
+        let node = &self.nodes[*self.places.get(id)?];
         Some(node.outlet(node.outline.ports.iter().position(|name| name == port)?))
     }
 

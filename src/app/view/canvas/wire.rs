@@ -37,7 +37,7 @@ pub fn show_all(
         if !ui.is_rect_visible(Rect::from_two_pos(start, end).expand(60.0)) {
             continue;
         }
-        let (points, middle) = route(start, end, scene.camera.zoom);
+        let (points, middle) = route(scene, start, end);
         let pointed =
             pointer.take_if(|pointer| points.windows(2).any(|pair| distance(*pointer, pair[0], pair[1]) < REACH));
         let is_travelled = scene
@@ -54,11 +54,22 @@ pub fn show_all(
                 scene,
                 &label,
                 (middle, Align::Center),
-                (colors.panel, color, colors.text.lerp_to_gamma(colors.dim, 0.3)),
+                if scene.snapshot.is_some() {
+                    (colors.panel, color, colors.text.lerp_to_gamma(colors.dim, 0.3))
+                } else {
+                    (colors.canvas, colors.border, colors.dim)
+                },
             );
             let count = ui.interact(area, Id::unique(("count", id, inlet, node.entry.declared)), Sense::click());
             named(&count, Role::Button, &format!("{wire} to {id}: {label}"));
-            if count.on_hover_text("Show these rows").clicked() {
+            if count
+                .on_hover_text(if scene.snapshot.is_some() {
+                    "Show these rows"
+                } else {
+                    "Show these rows. The count is the preview's"
+                })
+                .clicked()
+            {
                 intents.push(Intent::Watch(wire.clone()));
             }
         }
@@ -75,9 +86,25 @@ pub fn show_all(
     was_pointed_at
 }
 
+/// The wire that a node dropped here would go into, and the node that it leads to. It is drawn as such.
+pub fn offer_splice(ui: &Ui, scene: &Scene, node: Rect) -> Option<(String, String)> {
+    let inputs =
+        scene.nodes.iter().flat_map(|to| to.entry.from.iter().enumerate().map(move |(inlet, wire)| (to, inlet, wire)));
+    let routes = inputs
+        .filter_map(|(to, inlet, wire)| Some((route(scene, scene.wire_start(wire)?, to.inlet(inlet)).0, wire, to)));
+    let gap = |points: &[Pos2]| {
+        points.windows(2).map(|pair| distance(node.center(), pair[0], pair[1])).fold(f32::MAX, f32::min)
+    };
+    let (points, wire, to) = routes
+        .filter(|(points, ..)| gap(points) < node.height() / 2.0)
+        .min_by_key(|(points, ..)| gap(points) as u32)?;
+    ui.painter().line(points, Stroke::new(3.0, Colors::of(ui).accent));
+    Some((wire.clone(), to.entry.id.clone()))
+}
+
 /// A wire that is being dragged.
 pub fn paint_loose(ui: &Ui, scene: &Scene, start: Pos2, end: Pos2) {
-    ui.painter().line(route(start, end, scene.camera.zoom).0, Stroke::new(2.0, Colors::of(ui).accent));
+    ui.painter().line(route(scene, start, end).0, Stroke::new(2.0, Colors::of(ui).accent));
 }
 
 fn label(scene: &Scene, wire: &str) -> Option<String> {
@@ -85,7 +112,16 @@ fn label(scene: &Scene, wire: &str) -> Option<String> {
     let count = scene.snapshot.and_then(|snapshot| snapshot.wire(wire));
     let count =
         count.map(|(rows, is_waiting)| if is_waiting && !is_over { "waiting".to_owned() } else { grouped(rows) });
-    match (split_wire(wire).1, count) {
+    let previewed = || {
+        let preview = scene.preview?;
+        let wire = crate::debug::find_wire(&preview.inquiry.plan, wire).ok()?;
+        Some(format!(
+            "{}{}",
+            grouped(preview.counts.nodes[wire.node].ports[wire.port]),
+            if preview.is_whole { "" } else { "…" }
+        ))
+    };
+    match (split_wire(wire).1, count.or_else(previewed)) {
         (MAIN_PORT, count) => count,
         (port, Some(count)) => Some(format!("{port} {count}")),
         (port, None) => Some(port.to_owned()),
@@ -93,7 +129,8 @@ fn label(scene: &Scene, wire: &str) -> Option<String> {
 }
 
 /// A wire's points, and where its count goes. One that leads back to the left runs along a lane between the rows.
-fn route(start: Pos2, end: Pos2, zoom: f32) -> (Vec<Pos2>, Pos2) {
+fn route(scene: &Scene, start: Pos2, end: Pos2) -> (Vec<Pos2>, Pos2) {
+    let zoom = scene.camera.zoom;
     let curve = |points| {
         CubicBezierShape::from_points_stroke(points, false, Color32::TRANSPARENT, Stroke::NONE).flatten(Some(0.1))
     };
@@ -101,8 +138,11 @@ fn route(start: Pos2, end: Pos2, zoom: f32) -> (Vec<Pos2>, Pos2) {
         let pull = vec2((end.x - start.x) / 2.0, 0.0);
         return (curve([start, start + pull, end - pull, end]), start.lerp(end, 0.5));
     }
-    let is_level = (end.y - start.y).abs() < 80.0 * zoom;
-    let lane = if is_level { start.y.max(end.y) + 56.0 * zoom } else { (start.y + end.y) / 2.0 };
+    let mut lane = start.y.min(end.y) + 65.0 * zoom;
+    let band = |lane: f32| Rect::from_x_y_ranges(end.x..=start.x, lane - 12.0 * zoom..=lane + 12.0 * zoom);
+    while let Some(node) = scene.nodes.iter().find(|node| node.rect.intersects(band(lane))) {
+        lane = node.rect.bottom() + 15.0 * zoom;
+    }
     let (turn, entry, exit) = (vec2(36.0 * zoom, 0.0), pos2(start.x, lane), pos2(end.x, lane));
     let mut points = curve([start, start + turn, entry + turn, entry]);
     points.extend(curve([exit, exit - turn, end - turn, end]));

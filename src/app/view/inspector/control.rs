@@ -3,6 +3,7 @@
 use eframe::egui::{ComboBox, Margin, Popup, ScrollArea, TextEdit, Ui, vec2};
 use serde_json::{Value, json};
 
+use super::{builders, code::Code};
 use crate::{
     app::{
         look::{CONTROL_HEIGHT, Colors, font, icon},
@@ -34,9 +35,15 @@ pub struct Form<'a> {
     pub is_optional: bool,
     /// Set when the user asks for a file dialog.
     pub wants_file: bool,
+    /// What is wrong with the setting.
+    pub problem: Option<&'a str>,
 }
 
-impl Form<'_> {
+impl<'a> Form<'a> {
+    pub fn new(fields: &'a [Schema], is_optional: bool) -> Self {
+        Self { fields, is_optional, wants_file: false, problem: None }
+    }
+
     /// Shows the control for a value. True if the user changed it.
     pub fn edit(&mut self, ui: &mut Ui, control: &Control, value: &mut Value, name: &str) -> bool {
         let plain = |options: &[&str]| options.iter().map(|option| ((*option).to_owned(), String::new())).collect();
@@ -51,7 +58,20 @@ impl Form<'_> {
             Control::Pairs(key, item) => self.pairs(ui, key, item, value, name),
             Control::Choice(choices) => choice(ui, value, name, choices, self.is_optional),
             Control::Count | Control::Number | Control::Amount => number(ui, value, name),
-            Control::Expr | Control::Regex => as_text(value, |text| wrapping(ui, text, self.hint(control), name)),
+            Control::Expr | Control::Regex | Control::Condition | Control::Aggregation => as_text(value, |text| {
+                let by_menu = match (control, self.fields.first()) {
+                    (Control::Condition, Some(fields)) => builders::condition(ui, text, fields, name),
+                    (Control::Aggregation, Some(fields)) => builders::aggregation(ui, text, fields, name),
+                    _ => false,
+                };
+                by_menu
+                    | Code { control, fields: self.fields.first(), problem: self.problem }.edit(
+                        ui,
+                        text,
+                        self.hint(control),
+                        name,
+                    )
+            }),
             Control::Text | Control::NewField => as_text(value, |text| line(ui, text, self.hint(control), name)),
             Control::InPath | Control::OutPath => row(ui, |ui| {
                 self.wants_file |=
@@ -96,8 +116,10 @@ impl Form<'_> {
             Control::Field => "field",
             Control::NewField => "name",
             Control::Type => "type",
-            Control::Expr => "expression",
+            Control::Expr | Control::Aggregation => "expression",
+            Control::Condition => "or write it in SQL",
             Control::Regex => "regex",
+            Control::TimeFormat => "format",
             _ => "",
         }
     }
@@ -161,13 +183,6 @@ fn as_text(value: &mut Value, edit: impl FnOnce(&mut String) -> bool) -> bool {
 
 fn line(ui: &mut Ui, text: &mut String, hint: &str, name: &str) -> bool {
     ui.add(text_input(text, hint).font(font::mono()).desired_width(f32::INFINITY)).accessible_name(name).changed()
-}
-
-/// One line of code, which wraps so that all of it shows.
-fn wrapping(ui: &mut Ui, text: &mut String, hint: &str, name: &str) -> bool {
-    let input =
-        TextEdit::multiline(text).font(font::mono()).hint_text(hint.to_owned()).desired_rows(1).return_key(None);
-    ui.add(input.margin(Margin::symmetric(8, 6)).desired_width(f32::INFINITY)).accessible_name(name).changed()
 }
 
 /// What is typed stays text until it is a number, so that the check can say what is wrong with it.

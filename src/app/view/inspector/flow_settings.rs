@@ -4,20 +4,19 @@ use eframe::egui::Ui;
 use indexmap::IndexMap;
 use serde_json::json;
 
-use super::{control::Form, explain, show_problems, trap_settings};
+use super::{control::Form, explain, show_problems, time_formats, trap_settings};
 use crate::{
     app::{
-        action::Intents,
+        action::{Action, Intent, Intents},
         look::{Colors, font},
-        model::Editor,
+        model::Workspace,
         widgets::{Button, Line, caption},
     },
     node::settings::Control,
-    trap::TrapProps,
 };
 
-pub fn show(ui: &mut Ui, editor: &Editor, intents: &mut Intents) {
-    let document = editor.document();
+pub fn show(ui: &mut Ui, workspace: &Workspace, intents: &mut Intents) {
+    let (editor, document) = (&workspace.editor, workspace.editor.document());
     let about = |key: Option<&'static str>| {
         editor.problems().iter().filter(move |it| it.node.is_none() && it.setting.as_deref() == key)
     };
@@ -34,7 +33,7 @@ pub fn show(ui: &mut Ui, editor: &Editor, intents: &mut Intents) {
         }
     }
     ui.add_space(2.0);
-    if let Some(trap) = trap_settings::show(ui, document.trap.as_ref(), None, editor) {
+    if let Some(trap) = trap_settings::show(ui, document.trap.as_ref(), None, editor, intents) {
         intents.keep_editing("trap".into(), move |document| document.trap = trap);
     }
     show_problems(ui, about(Some("trap")));
@@ -42,38 +41,32 @@ pub fn show(ui: &mut Ui, editor: &Editor, intents: &mut Intents) {
         intents.keep_editing(key.clone(), move |document| drop(document.properties.insert(key, value)));
     }
 
+    caption(ui, "Warnings");
+    let description = Action::AggregateWarnings.describe();
+    if ui
+        .checkbox(&mut workspace.runner.aggregates_warnings.clone(), description.label)
+        .on_hover_text(description.tooltip)
+        .changed()
+    {
+        intents.act(Action::AggregateWarnings);
+    }
     if let Some(parameters) = texts(ui, "Parameters", &document.parameters) {
         intents.keep_editing("parameters".into(), move |document| document.parameters = parameters);
     }
     explain(ui, "A path can use one as `${name}`. On the command line, `-p` overrides it.");
-    for (name, value) in &editor.overrides.parameters {
-        explain(ui, &format!("In this window, `{name}` is `{value}`."));
+    let given = || editor.overrides.parameters.iter().chain(&editor.overrides.properties);
+    given().for_each(|(name, value)| explain(ui, &format!("In this window, `{name}` is `{value}`.")));
+    if given().next().is_some() && ui.add(Button::new("Use the flow's own values")).clicked() {
+        intents.push(Intent::ForgetOverrides);
     }
-
-    let is_for_traps = |key: &String| TrapProps::KEYS.iter().any(|(known, _)| known == key);
-    let others = document
-        .properties
-        .iter()
-        .filter(|(key, _)| !is_for_traps(key))
-        .map(|(key, value)| (key.clone(), value.clone()))
-        .collect();
-    if let Some(others) = texts(ui, "Time formats by data type", &others) {
-        intents.keep_editing("properties".into(), move |document| {
-            document.properties.retain(|key, _| is_for_traps(key));
-            document.properties.extend(others);
-        });
-    }
-    explain(
-        ui,
-        "For timestamp nodes: `TsProcessor.time.format.TYPE`, `TsProcessor.time.regex.TYPE`, `TsProcessor.default.time.format` and `TsProcessor.default.time.regex`.",
-    );
+    time_formats::show(ui, &document.properties, intents);
     show_problems(ui, about(Some("properties")));
 }
 
 fn texts(ui: &mut Ui, name: &str, pairs: &IndexMap<String, String>) -> Option<IndexMap<String, String>> {
     caption(ui, name);
     let (control, mut value) = (Control::Pairs(Box::new(Control::NewField), Box::new(Control::Text)), json!(pairs));
-    let mut form = Form { fields: &[], is_optional: false, wants_file: false };
+    let mut form = Form::new(&[], false);
     ui.push_id(name, |ui| form.edit(ui, &control, &mut value, name))
         .inner
         .then(|| serde_json::from_value(value).ok())?

@@ -4,6 +4,7 @@ use eframe::egui::{Align, Layout, Ui, vec2};
 use serde_json::{Map, Value, json};
 
 use super::{
+    builders::usual_name,
     complain,
     control::{Form, row},
 };
@@ -48,16 +49,23 @@ impl Form<'_> {
         let draft =
             ui.data(|data| data.get_temp::<Draft>(id)).filter(|draft| to_object(draft).iter().eq(stored.iter()));
         let mut draft = draft.unwrap_or_else(|| stored.into_iter().map(|(key, value)| (json!(key), value)).collect());
-        let next = (self.unused(key, draft.iter().map(|(key, _)| key)), item.blank());
+        let fields = self.fields.first().filter(|_| *item == Control::Aggregation);
+        let usual_name = |total: &Value| fields.and_then(|fields| usual_name(total.as_str()?, fields)).map(Value::from);
+        let name_of_next = usual_name(&item.blank()).filter(|name| draft.iter().all(|(taken, _)| taken != name));
+        let next = (name_of_next.unwrap_or_else(|| self.unused(key, draft.iter().map(|(key, _)| key))), item.blank());
         self.is_optional = false;
         let changed = edit_entries(ui, &mut draft, name, next, |ui, (left, right), name, buttons| {
             let (key_name, value_name) = (format!("{name} name"), format!("{name} value"));
-            if *item == Control::Expr {
+            if item.is_expression() {
                 let changed = row(ui, |ui| {
                     buttons(ui);
                     fill(ui, |ui| self.edit(ui, key, left, &key_name))
                 });
-                let changed = changed | self.edit(ui, item, right, &value_name);
+                // A name that the user has not chosen follows its total.
+                let follows = *left == "" || usual_name(right).as_ref() == Some(left);
+                let is_edited = self.edit(ui, item, right, &value_name);
+                *left = usual_name(right).filter(|_| is_edited && follows).unwrap_or_else(|| left.take());
+                let changed = changed | is_edited;
                 ui.add_space(3.0);
                 return changed;
             }
@@ -88,7 +96,13 @@ impl Form<'_> {
             .take(1)
             .flat_map(|schema| schema.names())
             .filter(|_| matches!(control, Control::Field | Control::SortKey));
-        names.find(|name| !used.clone().any(|used| used == name)).map_or_else(|| control.blank(), |name| json!(name))
+        // A second input is a lookup, and the field to start with is one that it has too.
+        let shared = self.fields.get(1).and_then(|lookup| {
+            names.clone().find(|name| lookup.position(name).is_some() && used.clone().next().is_none())
+        });
+        shared
+            .or_else(|| names.find(|name| !used.clone().any(|used| used == name)))
+            .map_or_else(|| control.blank(), |name| json!(name))
     }
 }
 
@@ -98,7 +112,7 @@ fn fill<T>(ui: &mut Ui, add_contents: impl FnOnce(&mut Ui) -> T) -> T {
 }
 
 /// `edit` shows one entry, and places the buttons that it is given.
-fn edit_entries<T>(
+pub(super) fn edit_entries<T>(
     ui: &mut Ui,
     entries: &mut Vec<T>,
     name: &str,

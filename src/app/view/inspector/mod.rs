@@ -1,10 +1,14 @@
 //! The panel beside the canvas: the paused record, or the selected node's settings.
 
+mod attempts;
+mod builders;
+mod code;
 mod control;
 mod flow_settings;
 mod lists;
 mod node_settings;
 mod record;
+mod time_formats;
 mod trap_settings;
 mod watches;
 
@@ -37,7 +41,7 @@ pub fn show(ui: &mut Ui, workspace: &mut Workspace, registry: &Registry, intents
     ScrollArea::vertical().id_salt(page).auto_shrink(false).show(ui, |ui| {
         padded(ui, |ui| {
             ui.spacing_mut().item_spacing.y = 5.0;
-            if workspace.is_run_outdated && workspace.can(Action::Retry) {
+            if workspace.is_run_outdated() && workspace.can(Action::Retry) {
                 card(ui, Colors::of(ui).selected, |ui| {
                     ui.label("The flow has changed since this run started.");
                     action_button(ui, Action::Retry, intents);
@@ -45,8 +49,8 @@ pub fn show(ui: &mut Ui, workspace: &mut Workspace, registry: &Registry, intents
             }
             match (workspace.side, node) {
                 (Side::Record, _) => record::show(ui, workspace, &mut form, intents),
-                (Side::Settings, Some(node)) => node_settings::show(ui, node, &workspace.editor, registry, intents),
-                (Side::Settings, None) => flow_settings::show(ui, &workspace.editor, intents),
+                (Side::Settings, Some(node)) => node_settings::show(ui, node, workspace, registry, intents),
+                (Side::Settings, None) => flow_settings::show(ui, workspace, intents),
             }
         });
     });

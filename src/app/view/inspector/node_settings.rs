@@ -3,23 +3,24 @@
 use eframe::egui::{CollapsingHeader, Key, Rect, Sense, Ui, vec2};
 use serde_json::Value;
 
-use super::{capitalized, complain, control::Form, explain, show_problems, trap_settings};
+use super::{attempts, capitalized, complain, control::Form, explain, show_problems, trap_settings};
 use crate::{
     app::{
         action::{Action, Intent, Intents},
         dialogs::Purpose,
         look::{Colors, font, icon},
-        model::Editor,
-        widgets::{Button, Line, caption, dim, from_right, text_input},
+        model::{Editor, Workspace},
+        widgets::{Button, Line, caption, chooser, dim, from_right, text_input},
     },
-    flow::{NodeEntry, Problem},
+    flow::{NodeEntry, Problem, join_wire},
     node::{
-        Registry,
+        Inputs, Registry,
         settings::{Control, Setting},
     },
 };
 
-pub fn show(ui: &mut Ui, node: &NodeEntry, editor: &Editor, registry: &Registry, intents: &mut Intents) {
+pub fn show(ui: &mut Ui, node: &NodeEntry, workspace: &Workspace, registry: &Registry, intents: &mut Intents) {
+    let editor = &workspace.editor;
     let kind = registry.find(&node.kind).ok();
     let settings = kind.map_or(&[][..], |kind| kind.settings());
     let problems: Vec<&Problem> =
@@ -28,17 +29,41 @@ pub fn show(ui: &mut Ui, node: &NodeEntry, editor: &Editor, registry: &Registry,
         problems.iter().copied().filter(|problem| problem.setting.as_deref() == Some(key)).collect::<Vec<_>>()
     };
     heading(ui, node, editor, intents);
+    inputs(ui, node, editor, intents);
     let has_control = |key: &str| {
         key == "trap" || node.settings.contains_key(key) || settings.iter().any(|setting| setting.key == key)
     };
     show_problems(ui, problems.iter().copied().filter(|problem| !problem.setting.as_deref().is_some_and(has_control)));
-    for setting in settings {
+    // The rows go under the setting that decides what becomes of them.
+    let decides = |setting: &Setting| match &setting.control {
+        Control::List(item) => matches!(**item, Control::TimeFormat | Control::NewField),
+        control => matches!(control, Control::Regex | Control::Condition | Control::Pairs(..)),
+    };
+    let deciding = settings.iter().position(|setting| decides(setting) && !node.from.is_empty()).unwrap_or(0);
+    for (index, setting) in settings.iter().enumerate() {
         let problems = about(&setting.key);
-        ui.push_id(&setting.key, |ui| edit_setting(ui, node, setting, editor, intents));
+        let problem = problems.first().map(|problem| problem.error.message.as_str());
+        ui.push_id(&setting.key, |ui| edit_setting(ui, node, setting, problem, editor, intents));
         if problems.is_empty() && setting.control != Control::Flag {
             explain(ui, &setting.help);
         }
         show_problems(ui, problems);
+        let can_detect = setting.control == Control::InPath
+            && node.settings.contains_key(&setting.key)
+            && settings.iter().any(|it| it.key == "types");
+        if can_detect
+            && ui
+                .add(Button::new("Detect settings"))
+                .on_hover_text("Fill in what the start of the file shows")
+                .clicked()
+        {
+            intents.push(Intent::Detect(node.id.clone()));
+        }
+        if let Some(preview) = workspace.previewer.preview.as_ref().filter(|_| index == deciding) {
+            ui.push_id("attempts", |ui| {
+                attempts::show(ui, node, preview, settings.iter().any(|it| it.key == "otherwise"), intents)
+            });
+        }
     }
     for key in node.settings.keys().filter(|key| kind.is_some() && !settings.iter().any(|setting| setting.key == **key))
     {
@@ -51,7 +76,7 @@ pub fn show(ui: &mut Ui, node: &NodeEntry, editor: &Editor, registry: &Registry,
     ui.add_space(8.0);
     let is_set = node.trap.is_some() || !about("trap").is_empty();
     CollapsingHeader::new(dim(ui, "A trap of its own")).default_open(is_set).show_unindented(ui, |ui| {
-        if let Some(trap) = trap_settings::show(ui, node.trap.as_ref(), Some(node), editor) {
+        if let Some(trap) = trap_settings::show(ui, node.trap.as_ref(), Some(node), editor, intents) {
             let id = node.id.clone();
             intents.keep_editing(format!("{id} trap"), move |document| {
                 document.find_mut(&id).into_iter().for_each(|node| node.trap.clone_from(&trap))
@@ -106,14 +131,51 @@ fn heading(ui: &mut Ui, node: &NodeEntry, editor: &Editor, intents: &mut Intents
     }
 }
 
-fn edit_setting(ui: &mut Ui, node: &NodeEntry, setting: &Setting, editor: &Editor, intents: &mut Intents) {
+/// The wires into the node, which can be changed here without the mouse.
+fn inputs(ui: &mut Ui, node: &NodeEntry, editor: &Editor, intents: &mut Intents) {
+    let inlets = match editor.outlines.get(&node.id).and_then(|outline| outline.info).map(|info| info.inputs) {
+        None | Some(Inputs::None) => return,
+        Some(Inputs::One) => 1,
+        Some(Inputs::Two) => 2,
+        Some(Inputs::Many) => node.from.len() + 1,
+    };
+    let wires = || {
+        let upstream = editor.outlines.iter().filter(|(id, _)| !editor.document().feeds(&node.id, id));
+        upstream.flat_map(|(id, outline)| outline.ports.iter().map(|port| join_wire(id, port)))
+    };
+    ui.horizontal_wrapped(|ui| {
+        ui.spacing_mut().item_spacing.x = 0.0;
+        for inlet in 0..inlets.min(node.from.len() + 1) {
+            let label = node
+                .from
+                .get(inlet)
+                .map_or("Choose an input".into(), |wire| format!("{} {wire}", if inlet == 0 { "From" } else { "and" }));
+            let chosen = chooser(
+                ui,
+                &format!("Input {}", inlet + 1),
+                Button::new(&label).quiet(),
+                wires().map(|wire| format!("From {wire}")),
+            );
+            if let Some(wire) = chosen.and_then(|chosen| wires().nth(chosen)) {
+                let id = node.id.clone();
+                intents.edit(move |document| document.connect(&wire, &id, inlet));
+            }
+        }
+    });
+}
+
+fn edit_setting(
+    ui: &mut Ui,
+    node: &NodeEntry,
+    setting: &Setting,
+    problem: Option<&str>,
+    editor: &Editor,
+    intents: &mut Intents,
+) {
     let name = capitalized(&setting.key.replace('_', " "));
     let mut value = node.settings.get(&setting.key).or(setting.default.as_ref()).cloned().unwrap_or_default();
-    let mut form = Form {
-        fields: editor.known_fields(&node.id),
-        is_optional: !setting.required && setting.default.is_none(),
-        wants_file: false,
-    };
+    let mut form =
+        Form { problem, ..Form::new(editor.known_fields(&node.id), !setting.required && setting.default.is_none()) };
     if setting.control == Control::Flag {
         ui.add_space(4.0);
     } else {

@@ -12,6 +12,7 @@ use crate::{
     },
     debug::{Change, Command, Fate, FieldView, Pause, Position, Reason},
     error::words::grouped,
+    expr::literal,
     tuple::{Opcode, Value},
 };
 
@@ -115,15 +116,6 @@ fn fields(ui: &mut Ui, at: &Position, form: &mut RecordForm, intents: &mut Inten
             font::small_mono(),
             colors.dim,
         ));
-    }
-}
-
-/// An expression that gives the value again.
-fn literal(value: &Value) -> String {
-    match value.to_text() {
-        None => "NULL".into(),
-        Some(text) if value.ty().is_number() => text,
-        Some(text) => format!("'{}'", text.replace('\'', "''")),
     }
 }
 

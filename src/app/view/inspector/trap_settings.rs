@@ -6,14 +6,25 @@ use serde_json::{Value, json};
 
 use super::{control::Form, explain};
 use crate::{
-    app::{model::Editor, widgets::caption},
+    app::{
+        action::{Intent, Intents},
+        dialogs::Purpose,
+        model::Editor,
+        widgets::caption,
+    },
     flow::NodeEntry,
     node::settings::Control,
     trap::TrapProps,
 };
 
 /// Gives the trap's new settings, or none for no trap, if the user changed them.
-pub fn show(ui: &mut Ui, trap: Option<&Value>, owner: Option<&NodeEntry>, editor: &Editor) -> Option<Option<Value>> {
+pub fn show(
+    ui: &mut Ui,
+    trap: Option<&Value>,
+    owner: Option<&NodeEntry>,
+    editor: &Editor,
+    intents: &mut Intents,
+) -> Option<Option<Value>> {
     let mut has_trap = trap.is_some();
     let label = if owner.is_some() { "Trap this node and its branch apart" } else { "Trap failed records and go on" };
     if ui.checkbox(&mut has_trap, label).changed() {
@@ -35,7 +46,7 @@ pub fn show(ui: &mut Ui, trap: Option<&Value>, owner: Option<&NodeEntry>, editor
     let mut changed = false;
     let field_list = Control::List(Box::new(Control::Field));
     for (key, name, control, help) in [
-        ("path", "Trap file", &Control::Text, "It appears only when a record fails."),
+        ("path", "Trap file", &Control::OutPath, "It appears only when a record fails."),
         (
             "limit",
             "Limit",
@@ -51,11 +62,8 @@ pub fn show(ui: &mut Ui, trap: Option<&Value>, owner: Option<&NodeEntry>, editor
     ] {
         caption(ui, name);
         let mut value = trap.get(key).cloned().unwrap_or_default();
-        let mut form = Form {
-            fields: owner.map_or(&[], |node| editor.known_fields(&node.id)),
-            is_optional: key != "path",
-            wants_file: false,
-        };
+        let covered = owner.or(editor.document().nodes.first());
+        let mut form = Form::new(covered.map_or(&[], |node| editor.known_fields(&node.id)), key != "path");
         if ui.push_id(key, |ui| form.edit(ui, control, &mut value, name)).inner {
             changed = true;
             if key != "path" && (value == "" || value == json!([])) {
@@ -64,6 +72,7 @@ pub fn show(ui: &mut Ui, trap: Option<&Value>, owner: Option<&NodeEntry>, editor
                 trap.insert(key.into(), value)
             };
         }
+        intents.0.extend(form.wants_file.then(|| Intent::Pick(Purpose::Trap(owner.map(|node| node.id.clone())))));
         explain(ui, help);
     }
     if owner.is_some() || trap.contains_key("properties") {
@@ -95,7 +104,7 @@ pub fn diagnostics(ui: &mut Ui, properties: &IndexMap<String, String>, title: &s
                 ui.set_min_height(crate::app::look::CONTROL_HEIGHT);
                 ui.label(name);
             }
-            Form { fields: &[], is_optional: false, wants_file: false }.edit(ui, &control, &mut value, name)
+            Form::new(&[], false).edit(ui, &control, &mut value, name)
         };
         if ui.push_id((title, &key), |ui| ui.horizontal(edit).inner).inner {
             changed = Some((key, value.as_str().map_or_else(|| value.to_string(), str::to_owned)));

@@ -6,7 +6,7 @@ use crate::{
         look::{Colors, font, icon},
         model::Workspace,
         view::action_button::{self, labelled},
-        widgets::{Line, Table, TableState, cell, one_line, width_for},
+        widgets::{Line, Table, TableState, Touch, cell, one_line, width_for},
     },
     error::words::grouped,
     session::{GroupChoice, TrapBrowser},
@@ -57,14 +57,17 @@ fn table(ui: &mut Ui, TrapBrowser { view, query, .. }: &mut TrapBrowser, state: 
         let longest = view.rows.iter().filter_map(|row| row.arguments.get(index)?.as_ref()).map(String::len).max();
         (heading(&name, index + 1), width_for(longest.unwrap_or(0).max(name.len()).min(24)), Align::Min)
     });
+    let columns: Vec<_> = [(heading(position, 0), 84.0, Align::Max)].into_iter().chain(arguments).collect();
+    let is_chosen =
+        |row: &crate::session::TrapRow| view.record.as_ref().is_some_and(|(chosen, _)| row.record == *chosen);
     let table = Table {
         id: Id::unique(("trap records", view.group, &view.fields)),
-        columns: [(heading(position, 0), 84.0, Align::Max)].into_iter().chain(arguments).collect(),
+        columns: columns.len(),
+        column: &|index| columns[index].clone(),
+        note: None,
         rows: view.row_count,
         follows_end: false,
-        is_selected: &|index| {
-            row(index).zip(view.record.as_ref()).is_some_and(|(row, (selected, _))| row.record == *selected)
-        },
+        selected: view.rows.iter().position(is_chosen).map(|place| view.first_row + place),
         row_name: &|index| row(index).map(|row| format!("{position} {}", grouped(row.line))).unwrap_or_default(),
     };
     ui.add_space(4.0);
@@ -73,11 +76,11 @@ fn table(ui: &mut Ui, TrapBrowser { view, query, .. }: &mut TrapBrowser, state: 
         (Some(row), _) if let Some(argument) = row.arguments.get(column - 1) => cell(ui, argument.as_deref()),
         _ => Line::new(),
     });
-    if let Some(row) = clicked.and_then(row) {
+    if let Some(row) = clicked.and_then(|touch| row(touch.row?)) {
         // The largest group can change while a run goes on, and the user's choice must not.
         (query.group, query.record) = (view.group.map_or(GroupChoice::All, GroupChoice::Number), Some(row.record));
     }
-    if let Some(column) = state.heading_clicked {
+    if let Some(Touch { row: None, column, .. }) = clicked {
         query.sort = match query.sort {
             Some((sorted, is_descending)) if sorted == column => (!is_descending).then_some((column, true)),
             _ => Some((column, false)),

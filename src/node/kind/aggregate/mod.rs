@@ -16,7 +16,7 @@ use crate::{
     node::{
         Blocking, Build, Category, Changes, Emission, Feed, Gathering, Info, Inputs, Node, Output, Parcel, Shape, Size,
         Tracker,
-        settings::{Expr, FieldRef, List, NewField, Pairs},
+        settings::{Aggregation, FieldRef, List, NewField, Pairs},
     },
     tuple::{
         Batch, Column, Faults, Schema, Type,
@@ -32,7 +32,7 @@ pub struct Aggregate {
     by: List<FieldRef>,
     /// Fields to compute for each group, with aggregates such as `count(*)`, `sum(bytes)` or `max(ts)`.
     #[serde(default)]
-    set: Pairs<NewField, Expr>,
+    set: Pairs<NewField, Aggregation>,
     /// Give a group's row as an insert, update or delete after every row that changes it, rather than once at the end.
     #[serde(default)]
     running: bool,
