@@ -73,6 +73,9 @@ pub struct RunArgs {
     /// How many worker threads to use [default: one for each core]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=1024))]
     threads: Option<u16>,
+    /// How much the nodes may hold before they use the disk, such as 512M or 4G [default: half of the machine's memory]
+    #[arg(long, value_name = "SIZE", value_parser = size)]
+    memory: Option<usize>,
     /// Write each node's counts, the warnings and any error as JSON
     #[arg(long, value_name = "FILE")]
     pub report: Option<PathBuf>,
@@ -214,6 +217,7 @@ impl RunArgs {
         Options {
             threads: self.threads.map_or(usual.threads, usize::from),
             batch: self.batch.map_or(usual.batch, |size| Size { bytes: size as usize, rows: size as usize }),
+            memory: self.memory.unwrap_or(usual.memory),
             dry_run: self.dry_run,
             aggregate_warnings: self.wagg,
             verbose: self.verbose,
@@ -225,4 +229,10 @@ impl RunArgs {
 
 fn pair(text: &str) -> Result<(String, String), &'static str> {
     text.split_once('=').map(|(name, value)| (name.to_owned(), value.to_owned())).ok_or("it needs an `=`")
+}
+
+fn size(text: &str) -> Result<usize, &'static str> {
+    let bytes =
+        parse_size::Config::new().with_binary().parse_size(text).map_err(|_| "write a size such as 512M or 4G")?;
+    usize::try_from(bytes).ok().filter(|&bytes| bytes >= 1 << 20).ok_or("it must be at least 1M")
 }

@@ -33,7 +33,7 @@ pub struct Attempt {
 impl Attempt {
     pub fn new(plan: &Arc<Plan>, options: &Options) -> Result<Self> {
         Ok(Self {
-            commit: Commit::open(plan, !options.dry_run && plan.follower().is_none())?,
+            commit: Commit::open(plan, !options.dry_run && plan.follower().is_none(), options.memory)?,
             stage: 0,
             workers: None,
             recording: Recording::default(),

@@ -49,8 +49,9 @@ pub struct Published {
 
 impl Commit {
     /// Opens every output at once, so that one that cannot be written is found before any work is done.
-    pub fn open(plan: &Arc<Plan>, writes_files: bool) -> Result<Self> {
-        let states = plan.nodes.iter().map(|node| start(node, writes_files)).collect::<Result<_>>()?;
+    pub fn open(plan: &Arc<Plan>, writes_files: bool, memory: usize) -> Result<Self> {
+        let memory = plan.share_of(memory);
+        let states = plan.nodes.iter().map(|node| start(node, writes_files, memory)).collect::<Result<_>>()?;
         let traps = plan
             .traps
             .iter()
@@ -176,11 +177,15 @@ impl Commit {
     }
 }
 
-fn start(node: &PlanNode, writes_files: bool) -> Result<State> {
+fn start(node: &PlanNode, writes_files: bool, memory: usize) -> Result<State> {
     Ok(match (&node.shape, &node.writes) {
-        (Shape::Ordered(start), _) => State::Ordered(Arc::new(Mutex::new(start()))),
-        (Shape::Blocking(blocking), _) => State::Gathering(blocking.start()),
-        (Shape::Join(join), _) => State::Lookup(join.start().into()),
+        (Shape::Ordered(start), _) => {
+            let mut state = start();
+            state.set_memory(memory);
+            State::Ordered(Arc::new(Mutex::new(state)))
+        }
+        (Shape::Blocking(blocking), _) => State::Gathering(blocking.start(memory)),
+        (Shape::Join(join), _) => State::Lookup(join.start(memory).into()),
         (Shape::Sink(sink), Some(path)) if writes_files && !Destination::is_stream(path) => {
             let staged = Staged::create(path)?;
             let writer =

@@ -44,7 +44,7 @@ pub fn write_up(plan: &Plan, pass: &Pass, spot: Spot, failure: &Failure) -> Fail
         (true, false) => message_pattern(&cause.message),
         (true, true) => "The message is withheld, because the trap keeps only some fields".to_owned(),
     };
-    let chain: Vec<(&str, String)> = failure.chain.iter().rev().map(|cause| (cause.class, wording(cause))).collect();
+    let chain: Vec<(&str, String)> = failure.chain.iter().rev().map(|cause| (&*cause.class, wording(cause))).collect();
     let stack = stack_trace(plan, pass, spot, failure, &chain, node);
     let message = chain.into_iter().next().map(|(_, message)| message).unwrap_or_default();
     Failed { element_trace: [&node.id, "(", &node.declared, ")"].concat(), message, stack, arguments, note }

@@ -23,7 +23,10 @@ mod scout;
 mod verdict;
 mod workers;
 
-use std::{path::PathBuf, sync::Arc};
+use std::{
+    path::PathBuf,
+    sync::{Arc, LazyLock},
+};
 
 pub use counts::{Counts, NodeCounts};
 pub use journal::{Alteration, Entry, Journal};
@@ -39,10 +42,21 @@ pub use workers::STACK_BYTES;
 
 use crate::node::Size;
 
+/// The machine's memory, or its container's.
+static ALLOWED_MEMORY: LazyLock<usize> = LazyLock::new(|| {
+    let allowed = |mut system: sysinfo::System| {
+        system.refresh_memory();
+        usize::try_from(system.cgroup_limits().map_or(system.total_memory(), |limits| limits.total_memory)).ok()
+    };
+    sysinfo::System::new().ok().and_then(allowed).filter(|&bytes| bytes > 0).unwrap_or(2 << 30)
+});
+
 #[derive(Clone)]
 pub struct Options {
     pub threads: usize,
     pub batch: Size,
+    /// How many bytes of rows the nodes may hold, together, before they use the disk.
+    pub memory: usize,
     /// How many records back the recording reaches, where they fit in its memory.
     pub history: u64,
     /// Run everything, and write nothing.
@@ -63,6 +77,7 @@ impl Default for Options {
         Self {
             threads: std::thread::available_parallelism().map_or(1, usize::from),
             batch: Size::default(),
+            memory: *ALLOWED_MEMORY / 2,
             history: 0,
             dry_run: false,
             aggregate_warnings: false,

@@ -101,6 +101,7 @@ impl Runner {
                 }
                 Work::InTurn(turnstile) => turnstile.run(number, input, &self.cancelled),
             })?;
+            output.faults.error.clone().map_or(Ok(()), Err)?;
             crossings.push(Crossing { input, output, merged, elapsed: lap() });
         }
         let (mishaps, warnings, sightings) = Default::default();

@@ -1,22 +1,25 @@
 use std::{
+    borrow::Cow,
     fmt,
     ops::{Deref, Range},
 };
 
+use serde::{Deserialize, Serialize};
+
 /// One link in a failure's chain of causes.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Cause {
-    pub class: &'static str,
+    pub class: Cow<'static, str>,
     pub message: String,
 }
 
 /// Why one record failed. It is boxed so that a kernel's `Result` stays small.
 ///
 /// Messages put a record's text through [`super::words::quoted`], which lets a trap mask it.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Failure(Box<Details>);
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Details {
     /// The root cause first, then each error that wraps it.
     pub chain: Vec<Cause>,
@@ -32,15 +35,15 @@ pub struct Details {
 
 impl Failure {
     #[cold]
-    pub fn new(class: &'static str, message: impl Into<String>) -> Self {
-        let chain = vec![Cause { class, message: message.into() }];
+    pub fn new(class: impl Into<Cow<'static, str>>, message: impl Into<String>) -> Self {
+        let chain = vec![Cause { class: class.into(), message: message.into() }];
         Self(Box::new(Details { chain, frames: Vec::new(), field: None, span: None, foreign: false }))
     }
 
     /// Wraps this failure in a wider one, whose message ends with this one's.
     pub fn within(mut self, class: &'static str, context: impl fmt::Display) -> Self {
         let message = format!("{context}: {}", self.outer().message);
-        self.0.chain.push(Cause { class, message });
+        self.0.chain.push(Cause { class: class.into(), message });
         self
     }
 
@@ -105,7 +108,7 @@ impl<E: std::error::Error> From<E> for Failure {
             std::any::type_name::<E>().split('<').next().and_then(|path| path.rsplit("::").next()).unwrap_or("Error");
         let mut failure = Self::new(class, error.to_string()).from_foreign_code();
         for source in std::iter::successors(error.source(), |source| source.source()) {
-            failure.0.chain.insert(0, Cause { class: "Error", message: source.to_string() });
+            failure.0.chain.insert(0, Cause { class: "Error".into(), message: source.to_string() });
         }
         failure
     }

@@ -1,5 +1,7 @@
+use serde::{Deserialize, Serialize};
+
 /// What warnings are counted by.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub enum WarningKind {
     NullCondition,
     FailedCast,
@@ -34,7 +36,7 @@ impl WarningKind {
 }
 
 /// Something odd about a record that did not fail it.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Warning {
     pub kind: WarningKind,
     pub message: std::sync::Arc<str>,

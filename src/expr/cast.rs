@@ -96,16 +96,17 @@ pub(super) fn to_json(tree: Tree) -> Tree {
 fn rendered(call: &mut Call, ty: Type, finish: impl Fn(Cow<str>) -> Cow<str>) -> ArrayRef {
     let array = call.arguments[0].clone().spread(call.len);
     let renderer = Renderer::new(&array, ty);
-    let mut texts = arrow_array::builder::StringViewBuilder::with_capacity(call.len);
+    let mut texts = crate::tuple::cell::Collected::with_capacity(call.len);
     let mut bytes = Vec::new();
     for row in 0..call.len {
         bytes.clear();
-        texts.append_option(array.is_valid(row).then(|| {
+        let text = array.is_valid(row).then(|| {
             renderer.write(row, &mut bytes);
             finish(String::from_utf8_lossy(&bytes))
-        }));
+        });
+        texts.push_text(text.as_deref());
     }
-    std::sync::Arc::new(texts.finish())
+    texts.finish()
 }
 
 fn spelled(write: impl FnOnce(&mut Vec<u8>)) -> String {

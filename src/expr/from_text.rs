@@ -6,7 +6,7 @@ use super::decimal;
 use crate::{
     error::{Failure, words::quoted},
     time::{Zone, iso},
-    tuple::{Faults, Interval, MICROS_PER_DAY, MICROS_PER_SECOND, Type, cell::Collected, cell::Store, json},
+    tuple::{Faults, Interval, MICROS_PER_DAY, MICROS_PER_SECOND, Type, cell::Collected, cell::Store, digits, json},
 };
 
 /// Parses `text(row)` for each of `len` rows. A row with no text is null; one that fails is null and in `faults`.
@@ -47,9 +47,12 @@ fn not_a(noun: &str, text: &str) -> Failure {
     Failure::new("InvalidValue", format!("{} is not {noun}", quoted(text))).at(0..text.len())
 }
 
-#[inline]
+#[inline(always)]
 pub fn int(text: &str) -> Result<i64, Failure> {
-    text.parse().or_else(|_| loose_int(text))
+    match digits::read_int(text.as_bytes()) {
+        Some(small) => Ok(small.into()),
+        None => text.parse().or_else(|_| loose_int(text)),
+    }
 }
 
 #[cold]
@@ -65,8 +68,12 @@ fn loose_int(text: &str) -> Result<i64, Failure> {
     })
 }
 
-#[inline]
+#[inline(always)]
 pub fn float(text: &str) -> Result<f64, Failure> {
+    digits::read_float(text.as_bytes()).map_or_else(|| long_float(text), Ok)
+}
+
+fn long_float(text: &str) -> Result<f64, Failure> {
     match text.parse::<f64>().or_else(|_| text.trim().parse()) {
         Ok(number) if number.is_infinite() && text.contains(|c: char| c.is_ascii_digit()) => {
             Err(not_a("within the range of a float", text))
@@ -92,9 +99,9 @@ pub fn exact(text: &str, precision: u8, scale: u8) -> Result<i128, Failure> {
     }
     let kept = usize::try_from(whole.len() as i64 + i64::from(exponent) + i64::from(scale));
     let Ok(kept) = kept else { return Ok(0) };
-    let mut digits = written().chain(std::iter::repeat(b'0')).map(|byte| i128::from(byte - b'0'));
-    let magnitude = digits.by_ref().take(kept).try_fold(0_i128, |sum, digit| sum.checked_mul(10)?.checked_add(digit));
-    let rounded = magnitude.and_then(|magnitude| magnitude.checked_add(i128::from(digits.next() >= Some(5))));
+    let mut figures = written().chain(std::iter::repeat(b'0')).map(|byte| i128::from(byte - b'0'));
+    let magnitude = figures.by_ref().take(kept).try_fold(0_i128, |sum, digit| sum.checked_mul(10)?.checked_add(digit));
+    let rounded = magnitude.and_then(|magnitude| magnitude.checked_add(i128::from(figures.next() >= Some(5))));
     let fitting = rounded.and_then(|rounded| decimal::fitting(rounded, precision));
     let magnitude = fitting.ok_or_else(|| not_a(&format!("small enough for `decimal({precision},{scale})`"), text))?;
     Ok(if trimmed.starts_with('-') { -magnitude } else { magnitude })

@@ -20,4 +20,4 @@ pub use load::as_run;
 pub use plan::{Plan, PlanNode, Port, Stage, Step, TrapPlan, Wire};
 pub use problem::Problem;
 pub use trap_settings::Limit;
-pub use wiring::{join_wire, split_wire};
+pub use wiring::{check_id, join_wire, split_wire};

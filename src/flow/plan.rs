@@ -118,6 +118,13 @@ impl Plan {
         &self.nodes[self.stages[stage].steps[0].node]
     }
 
+    /// What each node that holds rows may take of the run's memory.
+    pub fn share_of(&self, memory: usize) -> usize {
+        let holds_rows =
+            |node: &&PlanNode| matches!(node.shape, Shape::Ordered(_) | Shape::Blocking(_) | Shape::Join(_));
+        memory / self.nodes.iter().filter(holds_rows).count().max(1)
+    }
+
     /// The size of all inputs, in bytes, or 0 where they have no end.
     pub fn input_size(&self) -> u64 {
         let size = self.nodes.iter().filter_map(|node| node.reads.as_ref()).map(Listing::size).sum();

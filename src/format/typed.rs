@@ -24,7 +24,9 @@ impl Marks {
     /// The number with a point and no grouping, unless a mark stands where it cannot.
     pub fn normalize(self, text: &str) -> Option<Cow<'_, str>> {
         let text = text.trim();
-        if self == Self::PLAIN || text.bytes().all(|byte| byte.is_ascii_digit()) {
+        if self == Self::PLAIN
+            || text.bytes().all(|byte| byte.is_ascii_digit() || (byte == b'.' && self.decimal == '.'))
+        {
             return Some(Cow::Borrowed(text));
         }
         let (whole, fraction) =
@@ -56,14 +58,19 @@ impl TypedColumn {
         Self { field: Field { name: name.to_owned(), ty }, nulls: Vec::new(), marks: Marks::PLAIN, format: None }
     }
 
-    /// Reads `text(row)` for each row. A failure's span is within that text.
-    pub fn read<'a>(&self, len: usize, text: impl Fn(usize) -> Option<&'a str>, faults: &mut Faults) -> ArrayRef {
-        let Field { name, ty } = &self.field;
-        let given = |row| {
-            text(row).filter(|text| {
-                *ty == Type::Text || !(text.trim_ascii_start().is_empty() || self.nulls.iter().any(|null| null == text))
-            })
-        };
+    /// Nothing for a text that means null.
+    #[inline(always)]
+    fn given<'a>(&self, text: Option<&'a str>) -> Option<&'a str> {
+        text.filter(|text| {
+            self.field.ty == Type::Text
+                || !(text.trim_ascii_start().is_empty() || self.nulls.iter().any(|null| null == text))
+        })
+    }
+
+    /// A failure's span is within its row's text.
+    pub fn read(&self, texts: &[Option<&str>], faults: &mut Faults) -> ArrayRef {
+        let (Field { name, ty }, len) = (&self.field, texts.len());
+        let given = |row: usize| self.given(texts[row]);
         let mut found = Faults::default();
         let values = match &self.format {
             Some(format) => {
@@ -90,10 +97,16 @@ impl TypedColumn {
                 found.absorb(misplaced, |row| row);
                 values
             }
-            None => parse_column(*ty, len, given, &mut found),
+            None => parse_column(
+                *ty,
+                len,
+                #[inline(always)]
+                |row| self.given(texts[row]),
+                &mut found,
+            ),
         };
         let explain = |row: u32, failure: Failure| {
-            let has_comma = text(row as usize)
+            let has_comma = texts[row as usize]
                 .is_some_and(|text| text.contains(',') && text.trim().chars().all(|c| "0123456789,.-+ ".contains(c)));
             let hint = match ty {
                 _ if ty.is_number() && has_comma && self.marks == Marks::PLAIN => {

@@ -6,6 +6,7 @@
 mod build;
 mod changes;
 pub mod custom;
+mod emission;
 mod kind;
 mod output;
 mod paths;
@@ -14,10 +15,12 @@ mod registry;
 mod sandbox;
 pub mod settings;
 mod shape;
+pub mod spill;
 mod spool;
 
 pub use build::{Build, Built};
 pub use changes::{ChangeTable, Changes, Row, both_versions};
+pub use emission::Emission;
 pub use output::{Emitted, Output};
 pub use paths::Paths;
 pub use preset::Preset;
@@ -25,8 +28,8 @@ pub use registry::{Kind, Registry};
 use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
 pub use shape::{
-    Blocking, Context, Emission, Feed, Gathering, Join, Lookup, Operation, Ordered, Parcel, Shape, Sink, SinkWriter,
-    Size, Source, Tracker,
+    Blocking, Context, Feed, Gathering, Join, Lookup, Operation, Ordered, Parcel, Shape, Sink, SinkWriter, Size,
+    Source, Spread, Tracker,
 };
 
 pub use spool::spool;

@@ -74,6 +74,10 @@ impl Output {
 
     /// Adds a port with the input rows that neither failed nor left by another.
     pub fn and_the_rest(mut self, input: &Batch) -> Self {
+        if self.ports.iter().any(|port| port.parents.is_none()) {
+            self.ports.push(Emitted::rows_of(input, Vec::new().into()));
+            return self;
+        }
         let mut is_left = vec![true; input.len()];
         self.faults.failures.iter().for_each(|(row, _)| is_left[*row as usize] = false);
         for port in &self.ports {

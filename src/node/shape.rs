@@ -5,11 +5,11 @@ use std::{
     sync::{Arc, atomic::AtomicBool},
 };
 
-use super::{ChangeTable, Output};
+use super::{ChangeTable, Emission, Output, spill::SortField};
 use crate::{
     error::Result,
     format::{Destination, InputFile, Records, tail::Bookmark},
-    tuple::Batch,
+    tuple::{Batch, Type},
 };
 
 #[derive(Clone)]
@@ -61,6 +61,14 @@ impl<F: Fn(&Batch, &Context) -> Output + Send + Sync> Operation for F {
 
 pub trait Ordered: Send {
     fn run(&mut self, input: &Batch) -> Output;
+
+    /// How many bytes it may hold before it uses the disk.
+    fn set_memory(&mut self, _memory: usize) {}
+
+    /// The key, if all that it does is to pass each key's first row and reject the others.
+    fn distinct_by(&self) -> Option<&[(usize, Type)]> {
+        None
+    }
 
     /// The table that its output describes, if it keeps one.
     fn table(&mut self) -> Option<&mut ChangeTable> {
@@ -119,11 +127,27 @@ impl Default for Size {
 pub trait Blocking: Send + Sync {
     /// The pure part of taking in a batch. The output's one port is what [`Gathering::consume`] gets.
     fn prepare(&self, input: &Batch) -> Output;
-    fn start(&self) -> Box<dyn Gathering>;
+    /// `memory` is how many bytes it may hold before it uses the disk.
+    fn start(&self, memory: usize) -> Box<dyn Gathering>;
+
+    /// How several machines can share its work, if they can.
+    fn spread(&self) -> Option<Spread> {
+        None
+    }
 
     fn tracker(&self) -> Option<Box<dyn Tracker>> {
         None
     }
+}
+
+pub enum Spread {
+    /// It gives its rows back as they came.
+    InOrder,
+    /// It sorts by these. With none, one machine must see every row.
+    Sorted(Vec<SortField>),
+    /// It gives a row for each key, and its prepared rows start with that key. The gathering takes them with an ascending
+    /// number as one more column, and gives each row its faults and then the number of its key's first row.
+    ByKey(Box<dyn Fn(usize) -> Box<dyn Gathering>>),
 }
 
 /// Works out where each row that a blocking node takes in comes out. Only a question about lineage pays for it.
@@ -148,16 +172,10 @@ pub trait Gathering: Send {
     }
 }
 
-pub struct Emission {
-    pub feed: Box<dyn Feed>,
-    /// Input rows that were left out on purpose.
-    pub dropped: u64,
-}
-
 pub trait Join: Send + Sync {
     /// The pure part of taking in a batch of the lookup.
     fn prepare(&self, lookup: &Batch) -> Output;
-    fn start(&self) -> Box<dyn Lookup>;
+    fn start(&self, memory: usize) -> Box<dyn Lookup>;
     /// Whether lookup rows that matched nothing are emitted after the stream has ended.
     fn emits_leftovers(&self) -> bool;
 }
@@ -171,6 +189,9 @@ pub trait Lookup: Send {
     fn partners(&mut self, stream: &Batch) -> Vec<Option<u32>>;
     /// The same for the leftovers.
     fn leftover_rows(&mut self) -> Vec<u32>;
+
+    /// Takes every other row as matched, by a stream that it has not seen.
+    fn keep_leftovers(&mut self, rows: &[u32]);
 }
 
 pub trait Sink: Send + Sync {

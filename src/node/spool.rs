@@ -1,11 +1,10 @@
 //! Holds a wire's rows for a later stage.
 
-use std::{collections::VecDeque, sync::Arc};
+use std::sync::Arc;
 
-use super::{Blocking, Emission, Feed, Gathering, Output, Parcel, Shape, Size, Tracker};
+use super::{Blocking, Emission, Gathering, Output, Shape, Spread, Tracker, spill::BatchFile};
 use crate::{
     error::Result,
-    format::Records,
     tuple::{Batch, Faults},
 };
 
@@ -15,8 +14,11 @@ pub fn spool() -> Shape {
 
 #[derive(Default)]
 struct Spool {
-    batches: VecDeque<Batch>,
-    emitted: u64,
+    batches: Vec<Batch>,
+    /// How many more bytes it may hold.
+    room: usize,
+    /// The rows after those.
+    rest: BatchFile,
 }
 
 impl Blocking for Spool {
@@ -24,8 +26,12 @@ impl Blocking for Spool {
         Output::surviving(input.detached(), Faults::default())
     }
 
-    fn start(&self) -> Box<dyn Gathering> {
-        Box::new(Self::default())
+    fn start(&self, memory: usize) -> Box<dyn Gathering> {
+        Box::new(Self { room: memory, ..Self::default() })
+    }
+
+    fn spread(&self) -> Option<Spread> {
+        Some(Spread::InOrder)
     }
 
     fn tracker(&self) -> Option<Box<dyn Tracker>> {
@@ -47,20 +53,15 @@ impl Tracker for SameOrder {
 
 impl Gathering for Spool {
     fn consume(&mut self, prepared: &Batch) -> Result<()> {
-        self.batches.push_back(prepared.restarted());
+        self.room = self.room.saturating_sub(prepared.weight());
+        if self.room == 0 {
+            return self.rest.write(prepared);
+        }
+        self.batches.push(prepared.restarted());
         Ok(())
     }
 
     fn emit(self: Box<Self>) -> Result<Emission> {
-        Ok(Emission { dropped: 0, feed: self })
-    }
-}
-
-impl Feed for Spool {
-    fn next(&mut self, _: Size) -> Result<Option<Parcel>> {
-        let Some(batch) = self.batches.pop_front() else { return Ok(None) };
-        let first = self.emitted + 1;
-        self.emitted += batch.len() as u64;
-        Ok(Some(Box::new(move || Ok(Records::numbered(batch, Faults::default(), first)))))
+        Ok(Emission::of(Box::new(self.batches.into_iter().map(Ok).chain(self.rest.read()?))))
     }
 }

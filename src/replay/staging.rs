@@ -176,9 +176,8 @@ fn tuples(case: &Case, schema: &Schema, size: Size) -> Result<Vec<Records>> {
             value(0).ok_or_else(|| {
                 impossible(&format!("`{}` now gives `{}`, which they do not have; run the flow", case.wire, field.name))
             })?;
-            Ok(TypedColumn::plain(&field.name, field.ty)
-                .read(entries.len(), |row| value(row)?.as_deref(), &mut faults)
-                .into())
+            let texts: Vec<_> = (0..entries.len()).map(|row| value(row)?.as_deref()).collect();
+            Ok(TypedColumn::plain(&field.name, field.ty).read(&texts, &mut faults).into())
         };
         let columns = schema.iter().map(column).collect::<Result<_>>()?;
         faults.settle();

@@ -133,6 +133,9 @@ pub fn time_type(name: &str, values: &[&str], formats: &mut Settings, suggestion
 
 /// The marks that make the most columns numbers, and any other choice that would do as well and read them differently.
 fn choose_marks(columns: &[Vec<&str>], has_semicolons: bool, decimal_comma: Option<bool>) -> (Marks, Option<Marks>) {
+    // A column of nothing but digits suits them all.
+    let is_digits = |value: &&str| value.bytes().all(|byte| byte.is_ascii_digit());
+    let columns: Vec<_> = columns.iter().filter(|values| !values.iter().all(is_digits)).collect();
     let allowed = MARKS.into_iter().filter(|marks| decimal_comma.is_none_or(|comma| comma == (marks.decimal == ',')));
     let scored: Vec<(usize, Marks)> = allowed
         .map(|marks| (columns.iter().filter(|values| number_type(values, marks).is_some()).count(), marks))
@@ -144,7 +147,9 @@ fn choose_marks(columns: &[Vec<&str>], has_semicolons: bool, decimal_comma: Opti
         let both = columns
             .iter()
             .filter(|values| number_type(values, first).is_some() && number_type(values, *other).is_some());
-        both.flatten().any(|value| first.normalize(value).zip(other.normalize(value)).is_some_and(|(a, b)| a != b))
+        both.copied()
+            .flatten()
+            .any(|value| first.normalize(value).zip(other.normalize(value)).is_some_and(|(a, b)| a != b))
     };
     (first, best.filter(|_| first != Marks::PLAIN || has_semicolons).find(differs))
 }

@@ -50,7 +50,7 @@ pub fn describe(text: &str, settings: &Settings, suggestion: &mut Suggestion) ->
         .collect();
     settings.insert("types".into(), types.into());
     settings.extend((!formats.is_empty()).then(|| ("time_formats".to_owned(), formats.into())));
-    suggestion.then("rows", "read_json", settings.into());
+    suggestion.read("read_json", settings);
     Some(objects)
 }
 

@@ -17,7 +17,7 @@ use serde_json::{Map, Value, json};
 
 use crate::{
     error::{Result, words::grouped},
-    flow::Document,
+    flow::{Document, check_id},
     format::{Listing, STANDARD_STREAM, csv::scan::Dialect, excel::Sheet, identity},
 };
 
@@ -45,11 +45,20 @@ impl Suggestion {
         Self { document, remarks: Vec::new(), answers, blank_columns: Vec::new() }
     }
 
+    /// Adds the reader, named after its file where that makes a tidy id.
+    fn read(&mut self, kind: &str, settings: Settings) {
+        let path = Path::new(settings.get("path").and_then(Value::as_str).unwrap_or_default());
+        let stem = path.file_prefix().unwrap_or_default().to_string_lossy().to_lowercase().replace([' ', '-'], "_");
+        let is_tidy = stem.len() <= 20 && stem.starts_with(char::is_alphabetic) && check_id(&stem).is_ok();
+        self.then(if is_tidy { &stem } else { "rows" }, kind, settings.into());
+    }
+
     /// Adds a node after the last.
     pub fn then(&mut self, id: &str, kind: &str, settings: Value) {
         let from: Vec<String> = self.document.nodes.last().map(|node| node.id.clone()).into_iter().collect();
+        let id = self.document.free_id(id);
         self.document = std::mem::take(&mut self.document).node(
-            id,
+            &id,
             kind,
             &from.iter().map(String::as_str).collect::<Vec<_>>(),
             settings,
@@ -81,7 +90,7 @@ pub fn suggest(path: &Path, answers: Answers) -> Result<Suggestion> {
     };
     let mut settings = Settings::from_iter([("path".to_owned(), json!(written.to_string_lossy()))]);
     match sample::read(file, &mut settings, &mut suggestion.remarks)? {
-        Sample::Parquet => suggestion.then("rows", "read_parquet", settings.into()),
+        Sample::Parquet => suggestion.read("read_parquet", settings),
         Sample::Workbook => {
             let sheet = Sheet::read(file, None, Some(table::SAMPLE_ROWS as u32))?;
             if let [first, others @ ..] = sheet.names.as_slice()
@@ -100,7 +109,7 @@ pub fn suggest(path: &Path, answers: Answers) -> Result<Suggestion> {
                 &mut settings,
                 &mut suggestion,
             );
-            suggestion.then("rows", "read_excel", settings.into());
+            suggestion.read("read_excel", settings);
         }
         Sample::Text { text, is_whole } => {
             let records = json::describe(&text, &settings, &mut suggestion)

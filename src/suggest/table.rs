@@ -45,7 +45,7 @@ pub fn describe_text(
     }
     let after_declaration = declared_separator(bytes).and_then(|_| text.find('\n')).map_or(0, |end| end + 1);
     let records = describe(&bytes[after_declaration..], is_whole, dialect, &mut settings, suggestion);
-    suggestion.then("rows", "read_csv", settings.into());
+    suggestion.read("read_csv", settings);
     Some(records)
 }
 

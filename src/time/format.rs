@@ -77,7 +77,7 @@ impl TimeParser<'_> {
     }
 
     fn parse_in_full(&mut self, text: &str) -> Result<i64, Failure> {
-        let reach = |failure: &Failure| match failure.root().class {
+        let reach = |failure: &Failure| match &*failure.root().class {
             "UnexpectedText" => failure.span.as_ref().map_or(0, |span| span.start),
             _ => usize::MAX,
         };

@@ -29,7 +29,7 @@ fn moved(failure: Failure, bytes: usize, columns: usize) -> Failure {
     let restated = failure.root().message.split_once(" at column ").and_then(|(before, rest)| {
         let (column, after) = rest.split_once(',')?;
         let message = format!("{before} at column {},{after}", column.parse::<usize>().ok()? + columns);
-        Some(Failure::new(failure.root().class, message).at(failure.span.clone()?))
+        Some(Failure::new(failure.root().class.clone(), message).at(failure.span.clone()?))
     });
     restated.unwrap_or(failure).shifted(bytes)
 }

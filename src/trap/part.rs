@@ -2,7 +2,6 @@
 
 use std::{
     fs::File,
-    io,
     ops::Range,
     path::{Path, PathBuf},
     sync::Arc,
@@ -49,28 +48,11 @@ impl Store {
     pub fn read(&self, range: Range<u64>, buffer: &mut Vec<u8>, at: usize) -> Result<usize> {
         let end = at + (range.end - range.start) as usize;
         buffer.resize(buffer.len().max(end), 0);
-        let mut read = |file: &File| read_at(file, &mut buffer[at..end], self.base + range.start);
+        let mut read = |file: &File| crate::format::read_at(file, &mut buffer[at..end], self.base + range.start);
         let outcome = match &self.file {
             Some(file) => read(file),
             None => File::open(&self.path).and_then(|file| read(&file)),
         };
         outcome.map(|()| end).map_err(|error| Error::reading(&self.path, &error))
     }
-}
-
-// Not a memory map, because a trap that is cut short while it is mapped would end the process.
-#[cfg(unix)]
-fn read_at(file: &File, buffer: &mut [u8], offset: u64) -> io::Result<()> {
-    std::os::unix::fs::FileExt::read_exact_at(file, buffer, offset)
-}
-
-#[cfg(windows)]
-fn read_at(file: &File, mut buffer: &mut [u8], mut offset: u64) -> io::Result<()> {
-    while !buffer.is_empty() {
-        match std::os::windows::fs::FileExt::seek_read(file, buffer, offset)? {
-            0 => return Err(io::ErrorKind::UnexpectedEof.into()),
-            len => (buffer, offset) = (&mut buffer[len..], offset + len as u64),
-        }
-    }
-    Ok(())
 }

@@ -16,9 +16,9 @@ pub struct Batch {
     /// Each row's transaction, counted from the first in this pass. They never decrease.
     origins: Column,
     /// Absent while every row is an insert.
-    opcodes: Option<Column>,
+    pub(super) opcodes: Option<Column>,
     /// For an update block the row that it replaces, and for any other row the same as `columns`.
-    old: Option<Vec<Column>>,
+    pub(super) old: Option<Vec<Column>>,
 }
 
 impl Batch {
@@ -144,6 +144,21 @@ impl Batch {
     pub fn detached(&self) -> Self {
         let detach = |columns: &[Column]| columns.iter().map(|it| super::text::detached(it.array()).into()).collect();
         Self { old: self.old.as_deref().map(detach), ..self.with_columns(detach(&self.columns)) }
+    }
+
+    /// The memory that its values take. This builds them.
+    pub fn weight(&self) -> usize {
+        self.columns.iter().chain(self.old.iter().flatten()).map(|column| column.array().get_array_memory_size()).sum()
+    }
+
+    /// The rows that go to each of some parts, where any do.
+    pub fn dealt(&self, parts: usize, part_of: impl Fn(usize) -> usize) -> impl Iterator<Item = (usize, Self)> {
+        let mut rows = vec![Vec::new(); parts];
+        (0..self.len).for_each(|row| rows[part_of(row)].push(row as u32));
+        rows.into_iter()
+            .enumerate()
+            .filter(|(_, rows)| !rows.is_empty())
+            .map(|(part, rows)| (part, self.pick(&rows.into())))
     }
 
     pub fn rows<'a>(&'a self, schema: &'a Schema) -> impl Iterator<Item = Vec<Value>> + 'a {

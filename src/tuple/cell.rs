@@ -4,13 +4,12 @@ use std::{borrow::Cow, sync::Arc};
 
 use arrow_array::{
     Array, ArrayRef, BooleanArray, PrimitiveArray, StringViewArray,
-    builder::StringViewBuilder,
     cast::AsArray,
     types::{Decimal128Type, Float64Type, Int64Type, IntervalMonthDayNanoType},
 };
 use arrow_buffer::{BooleanBuffer, NullBuffer, NullBufferBuilder};
 
-use super::Interval;
+use super::{Interval, text::TextBuilder};
 
 /// A value that can be read from the array that stores its type.
 pub trait Read<'a>: Sized {
@@ -119,23 +118,23 @@ impl<'a> Read<'a> for &'a str {
 macro_rules! text {
     ($($text:ty),*) => {$(
         impl Store for $text {
-            type Builder = StringViewBuilder;
+            type Builder = TextBuilder;
 
             fn builder(capacity: usize) -> Self::Builder {
-                StringViewBuilder::with_capacity(capacity)
+                TextBuilder::with_capacity(capacity)
             }
 
-            #[inline]
+            #[inline(always)]
             fn push(self, builder: &mut Self::Builder) {
-                builder.append_value(&*self);
+                builder.push(&*self);
             }
 
             fn push_blank(builder: &mut Self::Builder) {
-                builder.append_null();
+                builder.push("");
             }
 
-            fn finish(mut builder: Self::Builder, _: Option<NullBuffer>) -> ArrayRef {
-                Arc::new(builder.finish())
+            fn finish(builder: Self::Builder, nulls: Option<NullBuffer>) -> ArrayRef {
+                builder.finish(nulls)
             }
         }
     )*};
@@ -173,6 +172,16 @@ impl<T: Store> Collected<T> {
         nulls.append_n_non_nulls(self.len);
         self.null_rows.iter().for_each(|&row| nulls.set_bit(row, false));
         T::finish(self.values, nulls.finish())
+    }
+}
+
+impl Collected<String> {
+    /// For text that lies in a buffer which is then used again.
+    #[inline(always)]
+    pub fn push_text(&mut self, text: Option<&str>) {
+        self.values.push(text.unwrap_or_default());
+        self.null_rows.extend(text.is_none().then_some(self.len));
+        self.len += 1;
     }
 }
 

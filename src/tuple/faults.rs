@@ -1,11 +1,13 @@
 use super::Rows;
-use crate::error::{Failure, Warning};
+use crate::error::{Error, Failure, Warning};
 
 /// What went wrong with a batch's rows, each entry with its row.
 #[derive(Clone, Debug, Default)]
 pub struct Faults {
     pub failures: Vec<(u32, Failure)>,
     pub warnings: Vec<(u32, Warning)>,
+    /// What no row is to blame for, such as a full disk. It ends the run.
+    pub error: Option<Error>,
 }
 
 impl Faults {
@@ -17,6 +19,7 @@ impl Faults {
     pub fn absorb(&mut self, other: Self, row_of: impl Fn(u32) -> u32) {
         self.failures.extend(other.failures.into_iter().map(|(row, failure)| (row_of(row), failure)));
         self.warnings.extend(other.warnings.into_iter().map(|(row, warning)| (row_of(row), warning)));
+        self.error = self.error.take().or(other.error);
     }
 
     pub fn map_failures(mut self, change: impl Fn(u32, Failure) -> Failure) -> Self {

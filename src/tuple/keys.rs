@@ -1,78 +1,119 @@
-//! Rows reduced to bytes, so that grouping, joining and removing duplicates share one hash table.
+//! Rows reduced to words, so that grouping, joining and removing duplicates share one hash table.
+//!
+//! A key whose parts fit in fifteen bytes is its own word. A longer one keeps its bytes too, and its word is their hash.
 
-use std::{hash::BuildHasher, sync::Arc, sync::LazyLock};
+use std::sync::Arc;
 
-use arrow_array::{Array, ArrayRef, LargeBinaryArray, UInt64Array, cast::AsArray, types::UInt64Type};
-use arrow_buffer::OffsetBuffer;
-use hashbrown::HashTable;
+use arrow_array::{Array, ArrayRef, LargeBinaryArray, cast::AsArray};
+use arrow_buffer::{OffsetBuffer, ToByteSlice};
 
-use super::{Batch, Column, Interval, Type, cell::Read};
+use super::{
+    Batch, Column, Interval, Type,
+    cell::{Read, Store},
+    interval_micros, text,
+};
 
-/// Seeded once for the process, so that every worker hashes alike and no file can be built to collide.
-static HASHER: LazyLock<foldhash::fast::RandomState> = LazyLock::new(Default::default);
+const SHORT_BYTES: usize = 15;
+/// The top byte of a long key's word, and the first of its bytes. No text holds it, so it also marks where one ends.
+const LONG: u8 = u8::MAX;
 
 /// A value whose bytes are equal exactly when the values are.
-pub trait KeyPart: Sized {
-    fn encode(self, out: &mut Vec<u8>);
+trait KeyPart<'a>: Read<'a> {
+    /// Its bytes without padding and how many they are, or more than fit.
+    fn short(values: Self::Values, row: usize) -> (u128, usize);
+    fn long(self, out: &mut Vec<u8>);
 }
 
-macro_rules! fixed_width {
-    ($($native:ty: |$value:ident| $bytes:expr),*) => {$(
-        impl KeyPart for $native {
+macro_rules! numeric {
+    ($($native:ty: |$value:ident| $number:expr),*) => {$(
+        impl<'a> KeyPart<'a> for $native {
             #[inline(always)]
-            fn encode(self, out: &mut Vec<u8>) {
+            fn short(values: Self::Values, row: usize) -> (u128, usize) {
+                let $value = <Self as Read>::get(values, row);
+                let number = i128::from($number);
+                // The sign goes last, so that small negative numbers are short too.
+                let folded = (number << 1 ^ number >> 127) as u128;
+                (folded, (135 - folded.leading_zeros() as usize) / 8)
+            }
+
+            fn long(self, out: &mut Vec<u8>) {
                 let $value = self;
-                out.extend_from_slice(&$bytes);
+                out.extend_from_slice(&$number.to_le_bytes());
             }
         }
     )*};
 }
 
-fixed_width! {
-    i64: |number| number.to_le_bytes(),
-    i128: |digits| digits.to_le_bytes(),
-    bool: |truth| [u8::from(truth)],
-    Interval: |interval| super::types::interval_micros(interval).to_le_bytes(),
-    // Adding zero turns -0 into 0.
-    f64: |number| (if number.is_nan() { f64::NAN } else { number + 0.0 }).to_le_bytes()
+numeric! {
+    i64: |number| number,
+    i128: |digits| digits,
+    bool: |truth| u8::from(truth),
+    Interval: |interval| interval_micros(interval),
+    // Adding zero turns -0 into 0. Round numbers end in zeros, which the swap makes padding.
+    f64: |number| (if number.is_nan() { f64::NAN } else { number + 0.0 }).to_bits().swap_bytes()
 }
 
-impl KeyPart for &str {
+impl<'a> KeyPart<'a> for &'a str {
     #[inline(always)]
-    fn encode(self, out: &mut Vec<u8>) {
+    fn short(values: Self::Values, row: usize) -> (u128, usize) {
+        text::inline(values.views()[row]).unwrap_or((0, SHORT_BYTES))
+    }
+
+    fn long(self, out: &mut Vec<u8>) {
         out.extend_from_slice(self.as_bytes());
-        // No UTF-8 text holds this byte, so it marks the end.
-        out.push(u8::MAX);
+        out.push(LONG);
     }
 }
 
-/// Each row's key and its hash, as two columns that a worker can prepare and pass on in a batch.
+/// Each row's key as two columns, which a worker can prepare and pass on in a batch: the long keys' bytes, and the words.
 pub fn encode(parts: &[(&ArrayRef, Type)], len: usize) -> [Column; 2] {
-    type Encoder<'a> = Box<dyn Fn(usize, &mut Vec<u8>) + 'a>;
-    fn encoder<'a, T: Read<'a> + KeyPart + 'a>(array: &'a dyn Array) -> Encoder<'a> {
-        let (values, nulls) = (T::values(array), array.nulls());
-        Box::new(move |row, out| {
-            let is_valid = nulls.is_none_or(|nulls| nulls.is_valid(row));
-            out.push(u8::from(is_valid));
-            if is_valid {
-                T::get(values, row).encode(out);
+    let (mut words, mut lengths) = (vec![0; len], vec![0; len]);
+    parts.iter().for_each(|(array, ty)| crate::for_storage!(*ty, add_part(array.as_ref(), &mut words, &mut lengths)));
+    let (mut bytes, mut ends) = (Vec::new(), vec![0; len + 1]);
+    if lengths.iter().max().is_some_and(|&length| usize::from(length) > SHORT_BYTES) {
+        let encoders: Vec<Encoder> =
+            parts.iter().map(|(array, ty)| crate::for_storage!(*ty, encoder(array.as_ref()))).collect();
+        bytes.reserve(len * (parts.len() * 16 + 1));
+        for row in 0..len {
+            if usize::from(lengths[row]) > SHORT_BYTES {
+                bytes.push(LONG);
+                encoders.iter().for_each(|encode| encode(row, &mut bytes));
+                words[row] =
+                    xxhash_rust::xxh3::xxh3_128(&bytes[ends[row] as usize..]) as i128 | i128::from(LONG) << 120;
             }
-        })
+            ends[row + 1] = bytes.len() as i64;
+        }
     }
-    let encoders: Vec<Encoder> =
-        parts.iter().map(|(array, ty)| crate::for_storage!(*ty, encoder(array.as_ref()))).collect();
-    let mut bytes = Vec::with_capacity(len * parts.len() * 12);
-    let mut ends = Vec::with_capacity(len + 1);
-    ends.push(0);
-    for row in 0..len {
-        encoders.iter().for_each(|encode| encode(row, &mut bytes));
-        ends.push(bytes.len() as i64);
+    let long: ArrayRef = Arc::new(LargeBinaryArray::new(OffsetBuffer::new(ends.into()), bytes.into(), None));
+    [long.into(), i128::finish(words, None).into()]
+}
+
+/// Appends a length, which is 0 for null, and the value.
+fn add_part<'a, T: KeyPart<'a>>(array: &'a dyn Array, words: &mut [i128], lengths: &mut [u8]) {
+    let (values, nulls) = (T::values(array), array.nulls());
+    for (row, (word, length)) in words.iter_mut().zip(lengths).enumerate() {
+        let (value, len) = T::short(values, row);
+        let (part, len) = if nulls.is_none_or(|nulls| nulls.is_valid(row)) {
+            (value << 8 | (len + 1) as u128, len + 1)
+        } else {
+            (0, 1)
+        };
+        *word |= part.wrapping_shl(8 * u32::from(*length)) as i128;
+        *length = length.saturating_add(len as u8);
     }
-    let hasher = &*HASHER;
-    let hashes = ends.windows(2).map(|key| hasher.hash_one(&bytes[key[0] as usize..key[1] as usize]));
-    let hashes: ArrayRef = Arc::new(UInt64Array::from_iter_values(hashes));
-    let keys: ArrayRef = Arc::new(LargeBinaryArray::new(OffsetBuffer::new(ends.into()), bytes.into(), None));
-    [keys.into(), hashes.into()]
+}
+
+type Encoder<'a> = Box<dyn Fn(usize, &mut Vec<u8>) + 'a>;
+
+fn encoder<'a, T: KeyPart<'a> + 'a>(array: &'a dyn Array) -> Encoder<'a> {
+    let (values, nulls) = (T::values(array), array.nulls());
+    Box::new(move |row, out| {
+        let is_valid = nulls.is_none_or(|nulls| nulls.is_valid(row));
+        out.push(u8::from(is_valid));
+        if is_valid {
+            T::get(values, row).long(out);
+        }
+    })
 }
 
 /// The same for fields of a batch.
@@ -80,93 +121,23 @@ pub fn of_fields(batch: &Batch, fields: &[(usize, Type)]) -> [Column; 2] {
     encode(&fields.iter().map(|&(index, ty)| (batch.columns[index].array(), ty)).collect::<Vec<_>>(), batch.len())
 }
 
-/// One row's key, from what [`encode`] gave.
+/// Each row's word, from columns that start with what [`encode`] gave.
+pub fn words(keys: &[Column]) -> &[i128] {
+    i128::values(keys[1].array())
+}
+
+#[inline(always)]
+pub(super) fn is_long(word: i128) -> bool {
+    word < 0
+}
+
+/// One row's whole key.
 pub fn bytes(keys: &[Column], row: usize) -> &[u8] {
-    keys[0].array().as_binary::<i64>().value(row)
+    let word = &words(keys)[row];
+    if is_long(*word) { keys[0].array().as_binary::<i64>().value(row) } else { word.to_byte_slice() }
 }
 
-/// Distinct keys, numbered in the order they were first seen.
-#[derive(Clone)]
-pub struct KeyTable {
-    numbers: HashTable<Slot>,
-    bytes: Vec<u8>,
-    ends: Vec<usize>,
-}
-
-/// Enough of a key that growing never touches its bytes, nor does finding a short one.
-#[derive(Clone)]
-struct Slot {
-    head: [u64; 2],
-    number: u32,
-    hash: u32,
-}
-
-const HEAD: usize = 16;
-
-/// Words that are equal for equal keys, and differ for any two different keys shorter than [`HEAD`].
-#[inline]
-fn head(key: &[u8]) -> [u64; 2] {
-    let length = (key.len().min(HEAD) as u64) << 56;
-    match (key.first_chunk(), key.last_chunk()) {
-        // With fewer than sixteen bytes the two words overlap, so the length displaces nothing.
-        (Some(first), Some(last)) => [u64::from_le_bytes(*first), u64::from_le_bytes(*last) >> 8 | length],
-        _ => [key.iter().fold(0, |word, &byte| word << 8 | u64::from(byte)), length],
-    }
-}
-
-impl Default for KeyTable {
-    fn default() -> Self {
-        Self { numbers: HashTable::new(), bytes: Vec::new(), ends: vec![0] }
-    }
-}
-
-impl KeyTable {
-    pub fn len(&self) -> usize {
-        self.ends.len() - 1
-    }
-
-    pub fn is_empty(&self) -> bool {
-        self.len() == 0
-    }
-
-    /// The number of each row's key, and the rows whose key is new. `keys` starts with what [`encode`] gave.
-    pub fn add(&mut self, keys: &[Column]) -> (Vec<u32>, Vec<u32>) {
-        let mut new_rows = Vec::new();
-        let numbers = rows(keys).enumerate().map(|(row, (key, hash))| {
-            self.find(key, hash).unwrap_or_else(|| {
-                let number = self.len() as u32;
-                self.numbers
-                    .insert_unique(spread(hash), Slot { head: head(key), number, hash }, |slot| spread(slot.hash));
-                self.bytes.extend_from_slice(key);
-                self.ends.push(self.bytes.len());
-                new_rows.push(row as u32);
-                number
-            })
-        });
-        (numbers.collect(), new_rows)
-    }
-
-    pub fn look_up<'a>(&'a self, keys: &'a [Column]) -> impl Iterator<Item = Option<u32>> + 'a {
-        rows(keys).map(|(key, hash)| self.find(key, hash))
-    }
-
-    #[inline]
-    fn find(&self, key: &[u8], hash: u32) -> Option<u32> {
-        let head = head(key);
-        let is_key = |number: usize| key.len() < HEAD || &self.bytes[self.ends[number]..self.ends[number + 1]] == key;
-        let found = self.numbers.find(spread(hash), |slot| slot.head == head && is_key(slot.number as usize));
-        found.map(|slot| slot.number)
-    }
-}
-
-fn rows(keys: &[Column]) -> impl Iterator<Item = (&[u8], u32)> {
-    let bytes = keys[0].array().as_binary::<i64>();
-    let hashes = keys[1].array().as_primitive::<UInt64Type>().values();
-    hashes.iter().enumerate().map(|(row, &hash)| (bytes.value(row), (hash ^ hash >> 32) as u32))
-}
-
-/// The table takes its bucket from the low bits and its tag from the high ones.
-#[inline]
-fn spread(hash: u32) -> u64 {
-    u64::from(hash).wrapping_mul(0x9E37_79B9_7F4A_7C15)
+/// A hash of a key's [`bytes`] that is the same in every process.
+pub fn stable_hash(key: &[u8], seed: u64) -> u64 {
+    xxhash_rust::xxh3::xxh3_64_with_seed(key, seed)
 }

@@ -27,7 +27,7 @@ impl Value {
     }
 
     /// A tag, a scale and sixteen bytes. For text those give its length, and it follows them.
-    fn write(&self, out: &mut Vec<u8>) {
+    pub(crate) fn write(&self, out: &mut Vec<u8>) {
         let (tag, scale, number, text): (u8, u8, i128, &str) = match self {
             Self::Null => (0, 0, 0, ""),
             Self::Text(text) => (1, 0, text.len() as i128, text),
@@ -49,7 +49,7 @@ impl Value {
         out.extend_from_slice(text.as_bytes());
     }
 
-    fn read(bytes: &mut &[u8]) -> Option<Self> {
+    pub(crate) fn read(bytes: &mut &[u8]) -> Option<Self> {
         let (&[tag, scale], rest) = bytes.split_first_chunk()?;
         let (number, rest) = rest.split_first_chunk()?;
         let number = i128::from_le_bytes(*number);

@@ -3,7 +3,7 @@
 use arrow_array::Array;
 use jiff::{Timestamp, civil::DateTime, tz::Offset};
 
-use super::{Interval, MICROS_PER_DAY, MICROS_PER_SECOND, Type, cell::Read};
+use super::{Interval, MICROS_PER_DAY, MICROS_PER_SECOND, Type, cell::Read, digits};
 
 /// An array's values, ready to be spelled row by row.
 #[derive(Clone, Copy)]
@@ -33,7 +33,7 @@ impl<'a> Renderer<'a> {
     }
 
     /// Appends a row that is not null.
-    #[inline]
+    #[inline(always)]
     pub fn write(self, row: usize, out: &mut Vec<u8>) {
         match self {
             Self::Text(values) => out.extend_from_slice(values.value(row).as_bytes()),
@@ -50,12 +50,17 @@ impl<'a> Renderer<'a> {
 
 #[inline]
 pub fn int(number: i64, out: &mut Vec<u8>) {
-    out.extend_from_slice(itoa::Buffer::new().format(number).as_bytes());
+    match number as u64 {
+        small @ ..digits::LIMIT => digits::write_int(small, out),
+        _ => out.extend_from_slice(itoa::Buffer::new().format(number).as_bytes()),
+    }
 }
 
 #[inline]
 pub fn float(number: f64, out: &mut Vec<u8>) {
-    out.extend_from_slice(ryu::Buffer::new().format(number).as_bytes());
+    if !digits::write_float(number, out) {
+        out.extend_from_slice(zmij::Buffer::new().format(number).as_bytes());
+    }
 }
 
 pub fn boolean(truth: bool, out: &mut Vec<u8>) {

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use arrow_array::{Array, ArrayRef, StringViewArray, builder::make_view};
 use arrow_buffer::{Buffer, NullBuffer};
 
-use super::{Rows, Unbuilt};
+use super::{Rows, Unbuilt, bytes::wide_word};
 
 /// The start and end of some text, in bytes.
 pub type Span = [u32; 2];
@@ -13,7 +13,8 @@ pub type Span = [u32; 2];
 /// The span of a null.
 pub const NO_SPAN: Span = [u32::MAX; 2];
 
-const INLINE_BYTES: usize = 12;
+/// A text this short lies in its view.
+pub const INLINE_BYTES: usize = 12;
 
 /// Bytes that are known to be UTF-8.
 #[derive(Clone)]
@@ -118,6 +119,54 @@ fn view_of(text: &str, [start, end]: Span, buffer: u32, base: u32) -> u128 {
         u128::from(bytes as u32) | u128::from(buffer) << 32 | u128::from(base + start) << 64
     };
     body << 32 | part.len() as u128
+}
+
+/// A view's text, padded with zeros, and its length, if it lies in the view.
+#[inline(always)]
+pub fn inline(view: u128) -> Option<(u128, usize)> {
+    Some((view >> 32, view as u32 as usize)).filter(|&(_, len)| len <= INLINE_BYTES)
+}
+
+/// Builds a text column by copying. Arrow's own builder branches on the length of every text.
+pub struct TextBuilder {
+    views: Vec<u128>,
+    full: Vec<Buffer>,
+    open: Vec<u8>,
+}
+
+impl TextBuilder {
+    const BUFFER_BYTES: usize = 1 << 20;
+
+    pub fn with_capacity(len: usize) -> Self {
+        Self { views: Vec::with_capacity(len), full: Vec::new(), open: Vec::new() }
+    }
+
+    #[inline(always)]
+    pub fn push(&mut self, text: &str) {
+        match text.len() {
+            len @ ..=INLINE_BYTES => self.views.push(wide_word(text.as_bytes()) << 32 | len as u128),
+            _ => self.push_long(text),
+        }
+    }
+
+    fn push_long(&mut self, text: &str) {
+        assert!(u32::try_from(text.len()).is_ok(), "a text is longer than 4 GB");
+        if self.open.len() + text.len() > self.open.capacity() {
+            let rest = (self.views.capacity() - self.views.len()).max(self.views.len()).saturating_mul(text.len() + 4);
+            let next = Vec::with_capacity(rest.min(Self::BUFFER_BYTES).max(text.len()));
+            let filled = std::mem::replace(&mut self.open, next);
+            self.full.extend((!filled.is_empty()).then(|| Buffer::from_vec(filled)));
+        }
+        self.views.push(make_view(text.as_bytes(), self.full.len() as u32, self.open.len() as u32));
+        self.open.extend_from_slice(text.as_bytes());
+    }
+
+    pub fn finish(mut self, nulls: Option<NullBuffer>) -> ArrayRef {
+        self.open.shrink_to_fit();
+        self.full.extend((!self.open.is_empty()).then(|| Buffer::from_vec(self.open)));
+        // SAFETY: each view was made from a whole `str`, which lies in the view or where the view says.
+        Arc::new(unsafe { StringViewArray::new_unchecked(self.views.into(), self.full.into(), nulls) })
+    }
 }
 
 /// The array with its own copy of its strings, for whatever outlives a batch: one view pins its whole buffer.

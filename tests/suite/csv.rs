@@ -42,6 +42,19 @@ proptest! {
     }
 
     #[test]
+    fn a_run_reads_valid_input_as_csv_core_does(body in r#"(x{1,70}(,(|[aé]{1,30}|"([a,\r\né]{0,30}|""){0,4}")){2}\r?\n){1,9}(y,,"?"?)?"#) {
+        prop_assume!(!body.ends_with(",\""));
+        let folder = Folder::new();
+        folder.write("a.csv", format!("a,b,c\n{body}")).flow(
+            "",
+            r#"{"id": "in", "kind": "read_csv", "path": "a.csv", "separator": ","}
+               {"id": "out", "kind": "write_csv", "from": "in", "path": "out"}"#,
+        );
+        prop_assert_eq!(session::run(folder.plan(&Registry::default()), Options::default()).error().cloned(), None);
+        prop_assert_eq!(&by_csv_core(folder.read("out").as_bytes())[1..], by_csv_core(body.as_bytes()));
+    }
+
+    #[test]
     fn any_input_gives_the_same_at_any_batch_size(header in "a|a,b", body in "[a,\"\n]{0,60}|(\"|,|\r\n|\n|é|\"\"){0,40}", size in 1..20_usize) {
         let result = |bytes| {
             let folder = Folder::new();

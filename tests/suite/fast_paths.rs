@@ -2,9 +2,9 @@
 
 use proptest::prelude::*;
 use trapline::{
-    expr::pattern::Matcher,
+    expr::{from_text, pattern::Matcher},
     time::{TimeFormat, Zone},
-    tuple::text::NO_SPAN,
+    tuple::{KeyTable, Type, cell::collect_nullable, json, keys, render, text::NO_SPAN},
 };
 
 use crate::seeded;
@@ -56,6 +56,34 @@ fn times() -> impl Strategy<Value = (&'static str, Vec<String>)> {
         .prop_flat_map(|(format, texts)| (Just(format), prop::collection::vec(texts, 60)))
 }
 
+/// Mostly objects, some with one character changed.
+fn json_texts() -> impl Strategy<Value = String> {
+    let string = r#""([a-c é]{1,30}|\\["\\nx]|\\u00e9|\\u1|\t){0,2}""#;
+    let scalar = prop_oneof![
+        string,
+        "-?(0|01|7|120)(\\.5|\\.)?([eE][-+]?[0-9]?)?",
+        "true|false|null",
+        "[1-9][0-9]{0,9}",
+        "\"[a-z]{0,70}\""
+    ];
+    let object = |value: BoxedStrategy<String>| {
+        let member = ("\"([a-c]{0,9}|\\\\n)\" ?: ?", value).prop_map(|(key, value)| key + value.as_str());
+        prop::collection::vec(member, 0..4).prop_map(|members| format!("{{{}}}", members.join(",\n")))
+    };
+    let value = scalar.prop_recursive(3, 12, 3, move |inner| {
+        prop_oneof![
+            object(inner.clone()),
+            prop::collection::vec(inner, 0..3).prop_map(|items| format!("[{}]", items.join(", ")))
+        ]
+    });
+    (object(value.boxed()), 0..400_usize, "[\\]\\[{}\",: 1]?").prop_map(|(mut text, at, other)| {
+        if text.is_char_boundary(at) && text.is_char_boundary(at + 1) {
+            text.replace_range(at..=at, &other);
+        }
+        text
+    })
+}
+
 proptest! {
     #![proptest_config(seeded(400))]
 
@@ -71,6 +99,55 @@ proptest! {
             let expected = regex.captures(&text).map(|groups| groups.iter().map(span).collect::<Vec<_>>());
             prop_assert_eq!(searcher.captures(&text, &mut spans).then(|| spans.clone()), expected, "on {:?}", text);
         }
+    }
+
+    #[test]
+    fn the_json_scanner_agrees_with_serde(texts in prop::collection::vec(json_texts(), 8)) {
+        for text in texts {
+            let (mut ours, mut theirs) = (Vec::new(), Vec::new());
+            let verdict = json::for_each_member(&text, |key, value| ours.push((key, value)));
+            prop_assert_eq!(verdict, json::parse_members(&text, &mut |key, value| theirs.push((key, value))), "on {}", text);
+            prop_assert!(ours.starts_with(&theirs) && ours.len() <= theirs.len() + 1, "on {}", text);
+        }
+    }
+
+    #[test]
+    fn short_numbers_read_as_the_standard_library_reads_them(texts in prop::collection::vec("[0-9]{0,5}[.:/é-]?[0-9]{0,5}\\.?", 50)) {
+        for text in texts {
+            prop_assert_eq!(from_text::float(&text).ok(), text.parse().ok(), "on {}", text);
+            prop_assert!(text.contains('.') || from_text::int(&text).ok() == text.parse().ok(), "on {}", text);
+        }
+    }
+
+    #[test]
+    fn short_numbers_are_written_as_the_standard_library_writes_them(
+        numbers in prop::collection::vec((-9..10_000_000_000_000_i64, 0..13_u32, 0..5_i32), 50),
+    ) {
+        for (number, cut, decimals) in numbers {
+            let (int, mut written) = (number / 10_i64.pow(cut), Vec::new());
+            let float = int as f64 / 10_f64.powi(decimals);
+            render::int(int, &mut written);
+            render::float(float, &mut written);
+            prop_assert_eq!(String::from_utf8(written).unwrap(), format!("{int}{float:?}"));
+        }
+    }
+
+    #[test]
+    fn keys_are_equal_exactly_when_their_values_are(
+        rows in prop::collection::vec((
+            prop::option::of("(|a|\0|aaaaaaaaaaa)(|a|\0|\u{1})"),
+            prop::option::of(prop::sample::select(vec![0, -1, 1, 255, 256, i64::MIN, i64::MAX])),
+            prop::option::of("|a|aaaaaaaaaaaaa"),
+        ), 0..120),
+    ) {
+        let first = collect_nullable(rows.iter().map(|row| row.0.clone()));
+        let second = collect_nullable(rows.iter().map(|row| row.1));
+        let third = collect_nullable(rows.iter().map(|row| row.2.clone()));
+        let encoded = keys::encode(&[(&first, Type::Text), (&second, Type::Int), (&third, Type::Text)], rows.len());
+        let (mut table, mut plain) = (KeyTable::default(), indexmap::IndexSet::new());
+        let expected: Vec<u32> = rows.iter().map(|row| plain.insert_full(row).0 as u32).collect();
+        prop_assert_eq!(&table.add(&encoded).0, &expected);
+        prop_assert_eq!(table.look_up(&encoded), expected);
     }
 
     #[test]

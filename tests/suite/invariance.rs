@@ -120,6 +120,11 @@ proptest! {
     }
 
     #[test]
+    fn spilling_to_disk_does_not_change_results(flow in flows(), chosen in any_options(), memory in prop_oneof![Just(1), 1..20_000_usize]) {
+        prop_assert_eq!(Session::new(&flow, Options { memory, ..options(chosen) }).finish(), Session::new(&flow, one_by_one()).finish());
+    }
+
+    #[test]
     fn n_steps_forward_then_n_back_is_the_identity(flow in flows(), chosen in any_options(), steps in 1..80_usize) {
         let mut session = Session::new(&flow, options(chosen));
         for command in ["catch on", "bp add m out n > 2", "bp add parse out isnull(currow)", "bp every 2 all"] {
@@ -152,4 +157,21 @@ proptest! {
         let trapped = outcome.traps.first().map_or(0, |trap| std::fs::read_to_string(trap).unwrap().lines().count() as u64);
         prop_assert_eq!(outcome.trapped(), trapped);
     }
+}
+
+#[test]
+fn many_spilled_files_merge_to_the_same_rows() {
+    let nodes = [
+        r#"{"id": "in", "kind": "read_csv", "path": "a.log", "types": {"n": "int", "i": "int"}}"#,
+        r#"{"id": "sorted", "kind": "sort", "from": "in", "by": ["k desc"]}"#,
+        r#"{"id": "groups", "kind": "aggregate", "from": "in", "by": "n", "set": {"x": "max(i) // (count(*) - 4)", "k": "last(k)"}}"#,
+        r#"{"id": "firsts", "kind": "distinct", "from": "sorted", "by": ["k", "n"]}"#,
+        r#"{"id": "joined", "kind": "join", "from": ["firsts", "groups"], "on": ["n", "k"], "how": "full"}"#,
+        r#"{"id": "out", "kind": "write_csv", "from": "joined", "path": "out/rows"}"#,
+    ];
+    let row = |i: u64| format!("{i},{},a key that is long {}", i * i % 4001, i * 7919 % 331);
+    let lines = ["i,n,k".to_owned()].into_iter().chain((0..5000).map(row)).collect();
+    let flow = RandomFlow { nodes: nodes.map(String::from).into(), lines, has_trap: true };
+    let spilled = Session::new(&flow, Options { memory: 40_000, ..options((2, 2000, 0)) }).finish();
+    assert!(spilled[0].lines().count() > 4000 && spilled == Session::new(&flow, Options::default()).finish());
 }

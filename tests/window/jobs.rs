@@ -60,7 +60,7 @@ fn a_semicolon_csv_with_bad_rows_is_joined_and_written_as_parquet() {
         .sees("would fail")
         .sees("Row 1: 5000, 2026-03-01");
     user.will_pick("customers.csv").menu("Edit", "Add a data file…").click("Node csv").add("join");
-    user.click("Input 2").click("From rows").click("Add to on").sees("segment column");
+    user.click("Input 2").click("From customers").click("Add to on").sees("segment column");
     save_and_run(user.add("write parquet"));
     user.sees("5 trapped")
         .will_pick("out/result.parquet")
@@ -85,7 +85,7 @@ fn one_orders_wrong_total_is_traced_to_its_line() {
         .click("Sum")
         .click("Set 1 value field")
         .click("amount");
-    user.sees("sum_amount column").click("Row 2: 2, 430.0").click("Where from").sees("read at rows, items.csv:4");
+    user.sees("sum_amount column").click("Row 2: 2, 430.0").click("Where from").sees("read at items, items.csv:4");
     user.click("Data").click("Node compute").right_click("item: lid").click("Break on this value").click("Run");
     user.sees("Paused: breakpoint 1").sees("quantity = 100").click("Source").sees("Line 4: 2,lid,100,4");
 }

@@ -35,6 +35,7 @@ fn apply(style: &mut Style, colors: &Colors) {
     spacing.interact_size = vec2(24.0, 20.0);
     spacing.menu_margin = Margin::same(6);
     spacing.combo_height = 320.0;
+    spacing.scroll.foreground_color = false;
 
     let visuals = &mut style.visuals;
     let border = Stroke::new(1.0, colors.border);

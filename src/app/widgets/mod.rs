@@ -98,7 +98,7 @@ pub fn empty_state(ui: &mut Ui, headline: &str, advice: &str) {
     ui.vertical_centered(|ui| {
         ui.add_space((ui.available_height() / 2.0 - 30.0).clamp(8.0, 400.0));
         ui.label(Line::new().add(headline, font::strong(), colors.text));
-        ui.label(dim(ui, advice));
+        ui.label(Line::new().message(advice, font::body(), colors.dim, colors));
     });
 }
 

@@ -5,11 +5,7 @@ use std::sync::Arc;
 use arrow_array::{Array, ArrayRef};
 
 use super::{Accumulator, Start};
-use crate::tuple::{
-    Column, Faults, Type,
-    cell::collect,
-    keys::{self, KeyTable},
-};
+use crate::tuple::{Column, Faults, KeyTable, Type, cell::collect, keys};
 
 pub fn once_each(inner: Start, ty: Type) -> Start {
     Arc::new(move || Box::new(OnceEach { inner: inner(), ty, seen: KeyTable::default() }))

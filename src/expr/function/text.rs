@@ -1,6 +1,6 @@
 use std::borrow::Cow;
 
-use arrow_array::{ArrayRef, builder::StringViewBuilder};
+use arrow_array::ArrayRef;
 
 use super::{Arguments, Function};
 use crate::{
@@ -9,6 +9,7 @@ use crate::{
     tuple::{
         Type::{Bool, Int, Text},
         Value,
+        cell::Collected,
     },
 };
 
@@ -244,13 +245,13 @@ pub fn join(left: Tree, right: Tree) -> Result<Tree> {
 
 /// A text for each row, built in one reused buffer. `write` gives nothing for a null.
 pub(super) fn written(len: usize, mut write: impl FnMut(usize, &mut String) -> Option<()>) -> ArrayRef {
-    let mut texts = StringViewBuilder::with_capacity(len);
+    let mut texts = Collected::<String>::with_capacity(len);
     let mut buffer = String::new();
     for row in 0..len {
         buffer.clear();
-        texts.append_option(write(row, &mut buffer).map(|()| &buffer));
+        texts.push_text(write(row, &mut buffer).map(|()| buffer.as_str()));
     }
-    std::sync::Arc::new(texts.finish())
+    texts.finish()
 }
 
 fn separated(args: Arguments) -> Result<Tree> {

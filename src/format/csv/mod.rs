@@ -1,7 +1,9 @@
 //! Delimited text.
 
+mod cells;
 pub mod head;
 pub mod read;
+mod regular;
 pub mod scan;
 pub mod sniff;
 pub mod write;

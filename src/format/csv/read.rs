@@ -2,17 +2,18 @@
 
 use std::sync::Arc;
 
-use super::scan::{Dialect, Extent, Quoting, Visitor, walk};
+use super::{
+    cells::{Cells, TextColumn, VOID},
+    regular,
+    scan::{Dialect, Extent, Quoting, Visitor, walk},
+};
 use crate::{
     error::{Failure, Warning, WarningKind, words::counted},
     format::{
         Records, TypedColumn,
         chunk::{Chunk, Found},
     },
-    tuple::{
-        Column, Faults, Type,
-        text::{NO_SPAN, SharedText, Span, Spans, Within},
-    },
+    tuple::{Column, Faults, Type, text::Span},
 };
 
 /// How one file's records are laid out.
@@ -31,86 +32,131 @@ impl Table {
 
     pub fn read(&self, chunk: Chunk) -> Records {
         let (text, bad_bytes) = chunk.text();
-        let mut cells = Cells::new(self, &text);
-        walk(text.as_str().as_bytes(), self.dialect, true, &mut cells);
-        cells.drop_trailing_blank_lines();
-        let Cells { table, records, lines, unescaped, skipped, mut faults, .. } = cells;
-        let (width, table, unescaped) = (self.columns.len(), Arc::new(table), SharedText::from(unescaped));
-        let (whole, spare) = (text.as_str(), unescaped.as_str());
+        let mut sorter = Sorter::new(self, text.as_str());
+        sorter.find_records();
+        let Sorter { starts, firsts, records, lines, skipped, mut faults, .. } = sorter;
+        let (width, records, whole) = (self.columns.len(), Arc::new(records), text.as_str());
+        let cells = Arc::new(Cells {
+            text: text.clone(),
+            quote: self.dialect.quote,
+            width,
+            records: records.clone(),
+            starts,
+            firsts,
+        });
         let column = |(place, column): &(usize, TypedColumn)| {
             if column.field.ty == Type::Text {
-                let within = Within::Either(text.clone(), unescaped.clone());
-                return Column::deferred(Spans { within, table: table.clone(), first: *place, stride: width });
+                return Column::deferred(TextColumn { cells: cells.clone(), place: *place });
             }
-            let span = |row: usize| table[row * width + place].map(|at| at as usize);
-            let cell = |row| match span(row) {
+            let (spans, spare) = cells.column(*place, 0..records.len());
+            let cell = |span: &Span| match span.map(|at| at as usize) {
                 [start, end] if end <= whole.len() => whole.get(start..end),
                 [start, end] => spare.get(start - whole.len()..end - whole.len()),
             };
             let mut found = Faults::default();
-            let values = column.read(records.len(), cell, &mut found);
-            let in_record =
-                |row: u32, failure: Failure| failure.shifted(span(row as usize)[0] - records[row as usize][0] as usize);
+            let values = column.read(&spans.iter().map(cell).collect::<Vec<_>>(), &mut found);
+            let in_record = |row: u32, failure: Failure| {
+                failure.shifted((spans[row as usize][0] - records[row as usize][0]) as usize)
+            };
             faults.absorb(found.map_failures(in_record), |row| row);
             values.into()
         };
         let columns = self.columns.iter().map(column).collect();
         Records {
             skipped,
-            ..chunk.into_records(columns, Found { spans: Arc::new(records), lines: Some(lines) }, &bad_bytes, faults)
+            ..chunk.into_records(columns, Found { spans: records, lines: Some(lines) }, &bad_bytes, faults)
         }
     }
 }
 
-struct Cells<'a> {
+/// Tells the table's rows from blank lines, empty rows and broken records.
+struct Sorter<'a> {
     layout: &'a Table,
     text: &'a str,
-    /// Row after row, each exactly as wide as the header.
-    table: Vec<Span>,
+    starts: Vec<u32>,
+    /// The first entry in `starts` that no record has taken.
+    next_cell: usize,
+    firsts: Vec<u32>,
     records: Vec<Span>,
     lines: Vec<u32>,
     line: u32,
-    /// The cells that had doubled quotes. Their spans count on from the end of the text.
-    unescaped: String,
     skipped: Vec<u32>,
     faults: Faults,
 }
 
-impl<'a> Cells<'a> {
-    fn new(layout: &'a Table, text: &'a SharedText) -> Self {
-        let (text, (unescaped, skipped, faults)) = (text.as_str(), Default::default());
-        let (table, records, lines) = (
-            Vec::with_capacity(text.len() / 6),
-            Vec::with_capacity(text.len() / 48),
-            Vec::with_capacity(text.len() / 48),
-        );
-        Self { layout, text, table, records, lines, line: 0, unescaped, skipped, faults }
+impl<'a> Sorter<'a> {
+    fn new(layout: &'a Table, text: &'a str) -> Self {
+        let (starts, firsts, records, lines, skipped, faults) = Default::default();
+        Self { layout, text, starts, next_cell: 0, firsts, records, lines, line: 0, skipped, faults }
     }
 
-    fn add(&mut self, extent: Extent) {
+    fn find_records(&mut self) {
+        let bytes = self.text.as_bytes();
+        match regular::starts(bytes, self.layout.dialect) {
+            Some((cells, records, found)) => self.take_regular(cells, &records, found.has_quoted_lines),
+            None => walk(bytes, self.layout.dialect, true, self),
+        }
+        // Only the end of a file can end a chunk with blank lines, and there they are not records.
+        while self.layout.keeps_blank_lines() && self.records.pop_if(|[start, end]| start == end).is_some() {
+            self.firsts.pop();
+            self.lines.pop();
+        }
+    }
+
+    fn take_regular(&mut self, cells: Vec<u32>, records: &[u32], has_quoted_lines: bool) {
+        let (bytes, width, mut start) = (self.text.as_bytes(), self.layout.columns.len(), 0);
+        self.starts = cells;
+        self.firsts.reserve(records.len() + 1);
+        self.records.reserve(records.len() + 1);
+        self.lines.reserve(records.len() + 1);
+        let unended = (!bytes.ends_with(b"\n") && !bytes.is_empty()).then_some(bytes.len() as u32 + 1);
+        for next in records.iter().copied().chain(unended) {
+            let line = &bytes[start..next as usize - 1];
+            let cells = &self.starts[self.next_cell..];
+            let found = if cells.get(width) == Some(&next) {
+                width
+            } else {
+                cells.iter().take_while(|&&cell| cell < next).count()
+            };
+            let lines = if has_quoted_lines { 1 + memchr::memchr_iter(b'\n', line).count() as u32 } else { 1 };
+            let end = start + line.len() - usize::from(line.ends_with(b"\r"));
+            self.take(Extent { start, end, next: next as usize, lines }, found);
+            start = next as usize;
+        }
+    }
+
+    #[inline(always)]
+    fn take(&mut self, extent: Extent, found: usize) {
+        let width = self.layout.columns.len();
+        // A row shorter than this may be nothing but separators and quotes.
+        if found == width && (extent.end - extent.start >= 3 * width || width == 1) {
+            self.add(extent, self.next_cell as u32);
+        } else {
+            self.take_odd(extent, found);
+        }
+        self.next_cell += found;
+        self.line += extent.lines;
+    }
+
+    #[inline(always)]
+    fn add(&mut self, extent: Extent, first: u32) {
         self.records.push([extent.start as u32, extent.end as u32]);
+        self.firsts.push(first);
         self.lines.push(self.line);
     }
 
-    /// Adds a record that has no cells to give.
-    fn add_void(&mut self, extent: Extent) {
-        let width = self.layout.columns.len();
-        self.table.truncate(self.records.len() * width);
-        self.table.resize((self.records.len() + 1) * width, NO_SPAN);
-        self.add(extent);
-    }
-
-    #[cold]
-    fn add_odd(&mut self, extent: Extent, found: usize) {
-        let (row, width) = (self.records.len(), self.layout.columns.len());
-        let is_empty = self.table[row * width..].iter().all(|[start, end]| start == end);
-        if found == 1 && self.text[extent.start..extent.end].trim().is_empty() {
-            self.table.truncate(row * width);
-        } else if is_empty && !self.layout.keeps_empty_rows {
+    fn take_odd(&mut self, extent: Extent, found: usize) {
+        let (row, width, record) =
+            (self.records.len(), self.layout.columns.len(), &self.text[extent.start..extent.end]);
+        let Dialect { separator, quote } = self.layout.dialect;
+        let is_blank = |cell: &[u8]| cell.is_empty() || quote.is_some_and(|quote| cell == [quote; 2]);
+        if found == 1 && record.trim().is_empty() {
+            return;
+        }
+        if !self.layout.keeps_empty_rows && record.as_bytes().split(|&byte| byte == separator).all(is_blank) {
             self.skipped.push(row as u32);
-            self.add_void(extent);
         } else if found == width {
-            self.add(extent);
+            return self.add(extent, self.next_cell as u32);
         } else {
             let message = format!(
                 "The row has {}, and the table has {}",
@@ -119,47 +165,22 @@ impl<'a> Cells<'a> {
             );
             self.faults
                 .fail(row, Failure::new("WrongCellCount", message).within("ReadError", "Cannot read the record"));
-            self.add_void(extent);
         }
-    }
-
-    /// Only the end of a file can end a chunk with blank lines, and there they are not records.
-    fn drop_trailing_blank_lines(&mut self) {
-        while self.layout.keeps_blank_lines() && self.records.pop_if(|[start, end]| start == end).is_some() {
-            self.table.pop();
-            self.lines.pop();
-        }
+        self.add(extent, VOID);
     }
 }
 
-impl Visitor for Cells<'_> {
+impl Visitor for Sorter<'_> {
     const CELLS: bool = true;
 
     #[inline(always)]
-    fn cell(&mut self, start: usize, end: usize, quoting: Quoting) {
-        if quoting != Quoting::Escaped {
-            return self.table.push([start as u32, end as u32]);
-        }
-        let (from, quote) = (self.text.len() + self.unescaped.len(), self.layout.dialect.quote.map(char::from));
-        let mut is_second = false;
-        self.unescaped.extend(self.text[start..end].chars().filter(|&c| {
-            is_second = Some(c) == quote && !is_second;
-            is_second || Some(c) != quote
-        }));
-        self.table.push([from as u32, (self.text.len() + self.unescaped.len()) as u32]);
+    fn cell(&mut self, start: usize, _: usize, quoting: Quoting) {
+        self.starts.push(start as u32 - u32::from(quoting != Quoting::None));
     }
 
     #[inline]
     fn record(&mut self, extent: Extent) -> bool {
-        let width = self.layout.columns.len();
-        let found = self.table.len() - self.records.len() * width;
-        // A row this short may be nothing but separators and quotes.
-        if found == width && (extent.end - extent.start >= 3 * width || width == 1) {
-            self.add(extent)
-        } else {
-            self.add_odd(extent, found)
-        }
-        self.line += extent.lines;
+        self.take(extent, self.starts.len() - self.next_cell);
         true
     }
 
@@ -169,7 +190,8 @@ impl Visitor for Cells<'_> {
         let failure = Failure::new("BrokenQuote", format!("A quote that opens a cell {why}"))
             .at(start..extent.end - extent.start);
         self.faults.fail(self.records.len(), failure.within("ReadError", "Cannot read the record"));
-        self.add_void(extent);
+        self.add(extent, VOID);
+        self.next_cell = self.starts.len();
         self.line += 1;
         let swallowed = self
             .text

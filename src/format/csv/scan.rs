@@ -5,6 +5,8 @@
 
 use wide::u8x16;
 
+use crate::tuple::bytes::masks;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Dialect {
     pub separator: u8,
@@ -132,20 +134,9 @@ impl<'a> Marks<'a> {
 
     #[inline(always)]
     fn restart(&mut self, at: usize) {
-        let rest = self.bytes.get(at..).unwrap_or_default();
+        let [a, b, c] = self.wanted.map(u8x16::splat);
         self.block = at;
-        self.found = match rest.first_chunk::<64>() {
-            Some(block) => {
-                let [a, b, c] = self.wanted.map(u8x16::splat);
-                let lanes = block.as_chunks::<16>().0.iter().map(|lane| u8x16::from_array(*lane));
-                let masks =
-                    lanes.map(|lane| u64::from((lane.simd_eq(a) | lane.simd_eq(b) | lane.simd_eq(c)).to_bitmask()));
-                masks.enumerate().fold(0, |found, (lane, mask)| found | mask << (16 * lane))
-            }
-            None => {
-                rest.iter().enumerate().fold(0, |found, (at, byte)| found | u64::from(self.wanted.contains(byte)) << at)
-            }
-        };
+        [self.found] = masks(self.bytes, at, |lane| [lane.simd_eq(a) | lane.simd_eq(b) | lane.simd_eq(c)]);
     }
 
     #[inline(always)]
@@ -188,8 +179,10 @@ pub fn cut(bytes: &[u8], dialect: Dialect, keeps_blanks: bool) -> Option<usize> 
         }
     }
 
-    if !keeps_blanks && dialect.quote.is_none_or(|quote| !bytes.contains(&quote)) {
+    if !keeps_blanks && dialect.quote.is_none_or(|quote| memchr::memchr(quote, bytes).is_none()) {
         return crate::format::lines::cut(bytes);
+    } else if !keeps_blanks && let Some(end) = super::regular::cut(bytes, dialect) {
+        return (end > 0).then_some(end);
     }
     let mut cutter = Cutter { end: None, horizon: 0, keeps_blanks };
     walk(bytes, dialect, false, &mut cutter);

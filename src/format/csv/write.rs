@@ -1,19 +1,26 @@
 //! RFC 4180 with Unix line ends. A null is an empty cell, and empty text is `""`.
 
+use wide::u8x16;
+
 use crate::{
     format::text_rows::{Cells, spell},
-    tuple::{Batch, Column, Faults, Schema, render::Renderer},
+    tuple::{
+        Batch, Column, Faults, Schema,
+        bytes::{append, wide_word},
+        render::Renderer,
+        text::inline,
+    },
 };
 
 pub struct CsvWriter {
     separator: u8,
-    needs_quotes: [bool; 256],
+    /// The bytes that make a cell need quotes.
+    special: [u8x16; 4],
 }
 
 impl CsvWriter {
     pub fn new(separator: u8) -> Self {
-        let needs_quotes = std::array::from_fn(|byte| [separator, b'"', b'\n', b'\r'].contains(&(byte as u8)));
-        Self { separator, needs_quotes }
+        Self { separator, special: [separator, b'"', b'\n', b'\r'].map(u8x16::splat) }
     }
 
     pub fn line<'a>(&self, cells: impl IntoIterator<Item = Option<&'a str>>) -> Vec<u8> {
@@ -34,7 +41,12 @@ impl CsvWriter {
             for cells in &columns {
                 match cells.values {
                     _ if cells.is_null(row) => {}
-                    Renderer::Text(texts) => self.text(texts.value(row).as_bytes(), out),
+                    Renderer::Text(texts) => match inline(texts.views()[row]) {
+                        Some((text, len @ 1..)) if !self.has_special(text.to_le_bytes()) => {
+                            append(text.to_le_bytes(), len, out)
+                        }
+                        _ => self.text(texts.value(row).as_bytes(), out),
+                    },
                     values if plain_values_are_safe => values.write(row, out),
                     values => {
                         let mut spelled = Vec::new();
@@ -49,16 +61,28 @@ impl CsvWriter {
         })
     }
 
+    #[inline(always)]
+    fn has_special(&self, bytes: [u8; 16]) -> bool {
+        let [a, b, c, d] = self.special.map(|special| u8x16::from_array(bytes).simd_eq(special));
+        (a | b | c | d).any()
+    }
+
     #[inline]
     fn text(&self, text: &[u8], out: &mut Vec<u8>) {
-        if !text.is_empty() && !text.iter().any(|&byte| self.needs_quotes[usize::from(byte)]) {
+        let needs_quotes = match text.last_chunk() {
+            Some(&last) => self.has_special(last) | text.as_chunks().0.iter().any(|&lane| self.has_special(lane)),
+            None => text.is_empty() || self.has_special(wide_word(text).to_le_bytes()),
+        };
+        if !needs_quotes {
             return out.extend_from_slice(text);
         }
         out.push(b'"');
-        for piece in text.split_inclusive(|&byte| byte == b'"') {
-            out.extend_from_slice(piece);
-            out.extend(piece.last().filter(|&&last| last == b'"'));
+        let mut copied = 0;
+        for quote in memchr::memchr_iter(b'"', text) {
+            out.extend_from_slice(&text[copied..=quote]);
+            copied = quote;
         }
+        out.extend_from_slice(&text[copied..]);
         out.push(b'"');
     }
 }

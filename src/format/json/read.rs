@@ -10,6 +10,7 @@ use crate::{
     format::TypedColumn,
     tuple::{
         Column, Faults, Type,
+        bytes::word,
         cell::collect_nullable,
         json::{for_each_member, unquoted},
     },
@@ -17,21 +18,25 @@ use crate::{
 
 pub struct Fields {
     columns: Vec<TypedColumn>,
-    keys: Vec<Key>,
+    keys: Keys,
     /// Whether each column has been met in any record.
     found: Vec<AtomicBool>,
 }
 
-/// A key to look for in one object.
+/// The keys to look for in one object, by their [`outline`].
+#[derive(Default)]
+struct Keys(foldhash::HashMap<u64, Vec<Key>>);
+
+#[derive(Default)]
 struct Key {
     name: String,
     column: Option<usize>,
-    inside: Vec<Key>,
+    inside: Keys,
 }
 
 impl Fields {
     pub fn new(columns: Vec<TypedColumn>) -> Self {
-        let mut keys = Vec::new();
+        let mut keys = Keys::default();
         columns.iter().enumerate().for_each(|(index, column)| add_path(&mut keys, &column.field.name, index, true));
         Self { found: columns.iter().map(|_| AtomicBool::new(false)).collect(), columns, keys }
     }
@@ -67,7 +72,7 @@ impl Fields {
                 Type::Text => collect_nullable((0..len).map(text)),
                 _ => {
                     let texts: Vec<Option<Cow<str>>> = (0..len).map(&mut text).collect();
-                    column.read(len, |row| texts[row].as_deref(), &mut found)
+                    column.read(&texts.iter().map(Option::as_deref).collect::<Vec<_>>(), &mut found)
                 }
             };
             let in_record = |row: u32, failure: Failure| match value(row as usize).zip(record(row as usize)) {
@@ -83,14 +88,25 @@ impl Fields {
     }
 }
 
+/// The same for names that differ only in letter case, and seldom for others.
+#[inline(always)]
+fn outline(name: &str) -> u64 {
+    let folded = |part: &[u8]| word(part) | 0x2020_2020_2020_2020;
+    match name.len() {
+        ..=8 => folded(name.as_bytes()),
+        len => folded(&name.as_bytes()[..8]).rotate_left(7) ^ folded(&name.as_bytes()[len - 8..]),
+    }
+}
+
 /// `a.b` is the key `b` inside `a`, and at the top also a key that is spelled with the dot.
-fn add_path(keys: &mut Vec<Key>, path: &str, column: usize, is_top: bool) {
-    fn entry<'a>(keys: &'a mut Vec<Key>, name: &str) -> &'a mut Key {
-        let index = keys.iter().position(|key| key.name == name).unwrap_or_else(|| {
-            keys.push(Key { name: name.to_owned(), column: None, inside: Vec::new() });
-            keys.len() - 1
+fn add_path(keys: &mut Keys, path: &str, column: usize, is_top: bool) {
+    fn entry<'a>(keys: &'a mut Keys, name: &str) -> &'a mut Key {
+        let alike = keys.0.entry(outline(name)).or_default();
+        let index = alike.iter().position(|key| key.name == name).unwrap_or_else(|| {
+            alike.push(Key { name: name.to_owned(), ..Key::default() });
+            alike.len() - 1
         });
-        &mut keys[index]
+        &mut alike[index]
     }
     if is_top || !path.contains('.') {
         entry(keys, path).column = Some(column);
@@ -100,18 +116,28 @@ fn add_path(keys: &mut Vec<Key>, path: &str, column: usize, is_top: bool) {
     }
 }
 
-fn pick<'a>(json: &'a str, keys: &[Key], values: &mut [Option<&'a str>]) -> Result<(), Failure> {
-    for_each_member(json, |name, value| {
-        let alike = || keys.iter().filter(|key| key.name.eq_ignore_ascii_case(&name));
-        let Some(first) = alike().next() else { return };
-        // A key in another letter case only fills a gap that the exact one has left.
-        let (key, is_exact) = alike().find(|key| key.name == name).map_or((first, false), |key| (key, true));
-        if let Some(column) = key.column.filter(|&column| is_exact || values[column].is_none()) {
-            values[column] = Some(value);
-        }
-        if !key.inside.is_empty() && value.starts_with('{') {
-            // The outer read has already checked this text.
-            let _ = pick(value, &key.inside, values);
-        }
-    })
+fn pick<'a>(json: &'a str, keys: &Keys, values: &mut [Option<&'a str>]) -> Result<(), Failure> {
+    for_each_member(
+        json,
+        #[inline(always)]
+        |name, value| {
+            let Some(alike) = keys.0.get(&outline(&name)) else { return };
+            let is_same = |key: &&Key| match name.len() {
+                len @ ..=8 => key.name.len() == len && word(key.name.as_bytes()) == word(name.as_bytes()),
+                _ => key.name == name,
+            };
+            let exact = alike.iter().find(is_same);
+            let Some(key) = exact.or_else(|| alike.iter().find(|key| key.name.eq_ignore_ascii_case(&name))) else {
+                return;
+            };
+            // A key in another letter case only fills a gap that the exact one has left.
+            if let Some(column) = key.column.filter(|&column| exact.is_some() || values[column].is_none()) {
+                values[column] = Some(value);
+            }
+            if !key.inside.0.is_empty() && value.starts_with('{') {
+                // The outer read has already checked this text.
+                let _ = pick(value, &key.inside, values);
+            }
+        },
+    )
 }

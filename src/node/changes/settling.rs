@@ -63,7 +63,7 @@ impl Blocking for Settling<dyn Blocking> {
         vetted(input, |rows| self.inner.prepare(rows))
     }
 
-    fn start(&self) -> Box<dyn Gathering> {
+    fn start(&self, _: usize) -> Box<dyn Gathering> {
         Box::new((FinalTable::new(&self.schema), self.inner.clone()))
     }
 }
@@ -75,7 +75,8 @@ impl Gathering for (FinalTable, Arc<dyn Blocking>) {
     }
 
     fn emit(self: Box<Self>) -> Result<Emission> {
-        let mut gathering = self.1.start();
+        // The table already has all of these rows in memory.
+        let mut gathering = self.1.start(usize::MAX);
         self.0.for_each_batch(|rows| gathering.consume(&self.1.prepare(rows).ports[0].batch))?;
         gathering.emit()
     }

@@ -7,10 +7,7 @@ use crate::{
     error::{Failure, Result, catch},
     format::Records,
     node::{Blocking, Build, Emission, Feed, Gathering, Output, Parcel, Shape, Size, settings::FieldRef},
-    tuple::{
-        Batch, Column, Faults, Schema, Type, Value,
-        keys::{self, KeyTable},
-    },
+    tuple::{Batch, Column, Faults, KeyTable, Schema, Type, Value, keys},
 };
 
 pub fn shape<A: Aggregator>(
@@ -59,7 +56,7 @@ impl<A: Aggregator> Blocking for Grouping<A> {
         Output::surviving(input.with_columns(columns.chain([arguments.into()]).collect()), faults)
     }
 
-    fn start(&self) -> Box<dyn Gathering> {
+    fn start(&self, _: usize) -> Box<dyn Gathering> {
         Box::new(Groups { recipe: self.0.clone(), table: KeyTable::default(), groups: VecDeque::new(), emitted: 0 })
     }
 }

@@ -1,15 +1,16 @@
+use std::sync::Arc;
+
 use schemars::JsonSchema;
 use serde::Deserialize;
 
 use crate::{
+    error::Result,
     node::{
         Build, Category, Info, Inputs, MAIN_PORT, Node, Ordered, Output, REJECTED_PORT, Shape,
         settings::{FieldRef, List},
+        spill::KeyFile,
     },
-    tuple::{
-        Batch, Faults, Type,
-        keys::{self, KeyTable},
-    },
+    tuple::{Batch, Faults, KeyTable, Type, keys},
 };
 
 #[derive(Deserialize, JsonSchema)]
@@ -40,20 +41,49 @@ impl Node for Distinct {
     fn build(self, build: &mut Build) -> Option<Shape> {
         build.output(build.input().clone());
         let fields = if self.by.is_empty() { (0..build.input().len()).collect() } else { build.fields("by", &self.by) };
-        let key = fields.into_iter().map(|index| (index, build.input()[index].ty)).collect();
-        Some(Shape::ordered(Seen { key, keys: KeyTable::default() }))
+        let key: Vec<_> = fields.into_iter().map(|index| (index, build.input()[index].ty)).collect();
+        Some(Shape::Ordered(Arc::new(move || {
+            Box::new(Seen { key: key.clone(), keys: KeyTable::default(), earlier: Vec::new(), memory: usize::MAX })
+        })))
     }
 }
 
-#[derive(Clone)]
 struct Seen {
     key: Vec<(usize, Type)>,
     keys: KeyTable,
+    earlier: Vec<KeyFile>,
+    memory: usize,
+}
+
+impl Seen {
+    fn first_rows(&mut self, input: &Batch) -> Result<Vec<u32>> {
+        let (keys, mut first_rows) = (keys::of_fields(input, &self.key), Vec::new());
+        for row in self.keys.add(&keys).1 {
+            let mut is_new = true;
+            self.earlier.iter().try_for_each(|file| file.find(keys::bytes(&keys, row as usize), |_| is_new = false))?;
+            first_rows.extend(is_new.then_some(row));
+        }
+        // The table doubles when it grows.
+        if self.keys.weight() > self.memory / 2 {
+            let full = std::mem::take(&mut self.keys);
+            self.earlier.push(KeyFile::of(full.len(), |number| full.key(number), |_, _| {})?);
+        }
+        Ok(first_rows)
+    }
 }
 
 impl Ordered for Seen {
     fn run(&mut self, input: &Batch) -> Output {
-        let (_, first_rows) = self.keys.add(&keys::of_fields(input, &self.key));
-        Output::keeping(input, first_rows, Faults::default()).and_the_rest(input)
+        let mut faults = Faults::default();
+        let first_rows = self.first_rows(input).map_err(|error| faults.error = Some(error)).unwrap_or_default();
+        Output::keeping(input, first_rows, faults).and_the_rest(input)
+    }
+
+    fn set_memory(&mut self, memory: usize) {
+        self.memory = memory;
+    }
+
+    fn distinct_by(&self) -> Option<&[(usize, Type)]> {
+        Some(&self.key)
     }
 }

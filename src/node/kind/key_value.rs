@@ -77,7 +77,8 @@ impl Node for KeyValue {
             }
             for (index, (column, &target)) in columns.iter().zip(&targets).enumerate() {
                 let mut found = Faults::default();
-                result.set(target, column.read(input.len(), |row| table[row * width + index].as_deref(), &mut found));
+                let texts: Vec<_> = (0..input.len()).map(|row| table[row * width + index].as_deref()).collect();
+                result.set(target, column.read(&texts, &mut found));
                 faults.absorb(found.map_failures(|_, failure| failure.without_span()), |row| row);
             }
             self.otherwise.apply(input, result, faults)

@@ -10,11 +10,7 @@ use crate::{
         Build, Category, Info, Inputs, Node, Ordered, Output, Shape,
         settings::{Expr, FieldRef, List, NewField, Pairs},
     },
-    tuple::{
-        Batch, Faults, Type, Value,
-        cell::collect,
-        keys::{self, KeyTable},
-    },
+    tuple::{Batch, Faults, KeyTable, Type, Value, cell::collect, keys},
 };
 
 #[derive(Deserialize, JsonSchema)]

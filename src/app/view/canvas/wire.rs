@@ -28,7 +28,7 @@ pub fn show_all(
 ) -> bool {
     let colors = Colors::of(ui);
     let mut pointer = background.hover_pos().filter(|_| background.hovered() && !background.dragged());
-    let mut was_pointed_at = false;
+    let (mut was_pointed_at, mut counts) = (false, Vec::new());
     for (node, (inlet, wire)) in
         scene.nodes.iter().flat_map(|node| node.entry.from.iter().enumerate().map(move |input| (node, input)))
     {
@@ -48,31 +48,9 @@ pub fn show_all(
             points,
             Stroke::new(2.0 * scene.camera.zoom.max(0.6), if pointed.is_some() { colors.text } else { color }),
         );
-        if let Some(label) = label(scene, wire).filter(|_| scene.camera.zoom >= 0.45) {
-            let area = pill(
-                ui,
-                scene,
-                &label,
-                (middle, Align::Center),
-                if scene.snapshot.is_some() {
-                    (colors.panel, color, colors.text.lerp_to_gamma(colors.dim, 0.3))
-                } else {
-                    (colors.canvas, colors.border, colors.dim)
-                },
-            );
-            let count = ui.interact(area, Id::unique(("count", id, inlet, node.entry.declared)), Sense::click());
-            named(&count, Role::Button, &format!("{wire} to {id}: {label}"));
-            if count
-                .on_hover_text(if scene.snapshot.is_some() {
-                    "Show these rows"
-                } else {
-                    "Show these rows. The count is the preview's"
-                })
-                .clicked()
-            {
-                intents.push(Intent::Watch(wire.clone()));
-            }
-        }
+        counts.extend(
+            label(scene, wire).filter(|_| scene.camera.zoom >= 0.45).map(|label| (label, middle, color, node, inlet)),
+        );
         let Some(pointer) = pointed else { continue };
         was_pointed_at = true;
         let place = SavedBreakpoint::new(id, wire, None);
@@ -81,6 +59,20 @@ pub fn show_all(
             *form = Some(BreakpointForm::new(known.cloned().unwrap_or(place), pointer));
         } else if background.clicked() {
             intents.edit(move |document| document.toggle_breakpoint(place));
+        }
+    }
+    // Counts come last, so that no wire crosses one.
+    for (label, middle, color, node, inlet) in counts {
+        let (id, wire) = (&node.entry.id, &node.entry.from[inlet]);
+        let (look, hint) = match scene.snapshot {
+            Some(_) => ((colors.panel, color, colors.text.lerp_to_gamma(colors.dim, 0.3)), "Show these rows"),
+            None => ((colors.canvas, colors.border, colors.dim), "Show these rows. The count is the preview's"),
+        };
+        let area = pill(ui, scene, &label, (middle, Align::Center), look);
+        let count = ui.interact(area, Id::unique(("count", id, inlet, node.entry.declared)), Sense::click());
+        named(&count, Role::Button, &format!("{wire} to {id}: {label}"));
+        if count.on_hover_text(hint).clicked() {
+            intents.push(Intent::Watch(wire.clone()));
         }
     }
     was_pointed_at

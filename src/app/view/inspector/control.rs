@@ -46,7 +46,7 @@ impl<'a> Form<'a> {
 
     /// Shows the control for a value. True if the user changed it.
     pub fn edit(&mut self, ui: &mut Ui, control: &Control, value: &mut Value, name: &str) -> bool {
-        let plain = |options: &[&str]| options.iter().map(|option| ((*option).to_owned(), String::new())).collect();
+        let plain = |options: &'static [&str]| options.iter().map(|option| ((*option).to_owned(), String::new()));
         match control {
             Control::Flag => {
                 let mut is_on = value.as_bool().unwrap_or(false);
@@ -80,13 +80,7 @@ impl<'a> Form<'a> {
             }),
             Control::Field => {
                 let fields = self.fields.iter().take(1).flat_map(|schema| schema.iter());
-                self.offering(
-                    ui,
-                    control,
-                    value,
-                    name,
-                    fields.map(|field| (field.name.clone(), field.ty.to_string())).collect(),
-                )
+                self.offering(ui, control, value, name, fields.map(|field| (field.name.clone(), field.ty.to_string())))
             }
             Control::Lines => as_text(value, |text| {
                 let input =
@@ -98,11 +92,15 @@ impl<'a> Form<'a> {
                 let orders = names.flat_map(|name| {
                     [(name.to_owned(), "ascending".into()), (format!("{name} desc"), "descending".into())]
                 });
-                self.offering(ui, control, value, name, orders.collect())
+                self.offering(ui, control, value, name, orders)
             }
-            Control::Type => {
-                self.offering(ui, control, value, name, Type::COMMON.map(|ty| (ty.to_string(), String::new())).into())
-            }
+            Control::Type => self.offering(
+                ui,
+                control,
+                value,
+                name,
+                Type::COMMON.map(|ty| (ty.to_string(), String::new())).into_iter(),
+            ),
             Control::TimeFormat => self.offering(ui, control, value, name, plain(&TIME_FORMATS)),
             Control::Zone => self.offering(ui, control, value, name, plain(&ZONES)),
             Control::Encoding => self.offering(ui, control, value, name, plain(&ENCODINGS)),
@@ -131,13 +129,14 @@ impl<'a> Form<'a> {
         control: &Control,
         value: &mut Value,
         name: &str,
-        options: Vec<(String, String)>,
+        options: impl Iterator<Item = (String, String)>,
     ) -> bool {
+        let mut options = options.peekable();
         let colors = Colors::of(ui);
         let whole = ui.available_rect_before_wrap();
         row(ui, |ui| {
             let label = format!("Choose {}", name.to_lowercase());
-            let button = ui.add_enabled(!options.is_empty(), Button::symbol(icon::DOWN, &label));
+            let button = ui.add_enabled(options.peek().is_some(), Button::symbol(icon::DOWN, &label));
             let mut changed = as_text(value, |text| line(ui, text, self.hint(control), name));
             let anchor = button.rect.with_min_x(whole.left());
             Popup::menu(&button).anchor(anchor).width(anchor.width().max(180.0)).show(|ui| {
@@ -145,9 +144,9 @@ impl<'a> Form<'a> {
                 ui.spacing_mut().button_padding = vec2(8.0, 4.0);
                 ui.spacing_mut().item_spacing.y = 1.0;
                 ScrollArea::vertical().max_height(300.0).show(ui, |ui| {
-                    for (option, note) in &options {
-                        let entry = eframe::egui::Button::new(Line::new().add(option, font::mono(), colors.text));
-                        let entry = entry.right_text(Line::new().add(note, font::small_mono(), colors.dim));
+                    for (option, note) in options {
+                        let entry = eframe::egui::Button::new(Line::new().add(&option, font::mono(), colors.text));
+                        let entry = entry.right_text(Line::new().add(&note, font::small_mono(), colors.dim));
                         if ui.add(entry).accessible_name(format!("Use {option}")).clicked() {
                             (*value, changed) = (json!(option), true);
                         }

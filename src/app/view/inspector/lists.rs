@@ -1,6 +1,6 @@
 //! Settings with several entries, which can be added, removed and reordered.
 
-use eframe::egui::{Align, Layout, Ui, vec2};
+use eframe::egui::{Align, Layout, Rect, Ui, vec2};
 use serde_json::{Map, Value, json};
 
 use super::{
@@ -14,7 +14,11 @@ use crate::{
         widgets::Button,
     },
     node::settings::Control,
+    tuple::Schema,
 };
+
+/// Entries after these are laid out only while they are in view.
+const ALWAYS_SHOWN: usize = 20;
 
 impl Form<'_> {
     pub(super) fn list(&mut self, ui: &mut Ui, item: &Control, value: &mut Value, name: &str) -> bool {
@@ -23,7 +27,8 @@ impl Form<'_> {
             Value::Array(entries) => entries,
             single => vec![single],
         };
-        let next = self.unused(item, entries.iter());
+        let fields = self.fields;
+        let next = |entries: &[Value]| unused(fields, item, entries.iter());
         self.is_optional = false;
         let changed = edit_entries(ui, &mut entries, name, next, |ui, entry, name, buttons| {
             row(ui, |ui| {
@@ -51,8 +56,11 @@ impl Form<'_> {
         let mut draft = draft.unwrap_or_else(|| stored.into_iter().map(|(key, value)| (json!(key), value)).collect());
         let fields = self.fields.first().filter(|_| *item == Control::Aggregation);
         let usual_name = |total: &Value| fields.and_then(|fields| usual_name(total.as_str()?, fields)).map(Value::from);
-        let name_of_next = usual_name(&item.blank()).filter(|name| draft.iter().all(|(taken, _)| taken != name));
-        let next = (name_of_next.unwrap_or_else(|| self.unused(key, draft.iter().map(|(key, _)| key))), item.blank());
+        let inputs = self.fields;
+        let next = |draft: &[(Value, Value)]| {
+            let name = usual_name(&item.blank()).filter(|name| draft.iter().all(|(taken, _)| taken != name));
+            (name.unwrap_or_else(|| unused(inputs, key, draft.iter().map(|(key, _)| key))), item.blank())
+        };
         self.is_optional = false;
         let changed = edit_entries(ui, &mut draft, name, next, |ui, (left, right), name, buttons| {
             let (key_name, value_name) = (format!("{name} name"), format!("{name} value"));
@@ -87,23 +95,19 @@ impl Form<'_> {
         ui.data_mut(|data| data.insert_temp(id, draft));
         changed
     }
+}
 
-    /// What a new entry starts as: for a field, the first that is not in the list yet.
-    fn unused<'a>(&self, control: &Control, used: impl Iterator<Item = &'a Value> + Clone) -> Value {
-        let mut names = self
-            .fields
-            .iter()
-            .take(1)
-            .flat_map(|schema| schema.names())
-            .filter(|_| matches!(control, Control::Field | Control::SortKey));
-        // A second input is a lookup, and the field to start with is one that it has too.
-        let shared = self.fields.get(1).and_then(|lookup| {
-            names.clone().find(|name| lookup.position(name).is_some() && used.clone().next().is_none())
-        });
-        shared
-            .or_else(|| names.find(|name| !used.clone().any(|used| used == name)))
-            .map_or_else(|| control.blank(), |name| json!(name))
-    }
+/// What a new entry starts as: for a field, the first that is not in the list yet.
+fn unused<'a>(inputs: &[Schema], control: &Control, used: impl Iterator<Item = &'a Value> + Clone) -> Value {
+    let names = inputs.iter().take(1).flat_map(|schema| schema.names());
+    let mut names = names.filter(|_| matches!(control, Control::Field | Control::SortKey));
+    // A second input is a lookup, and the field to start with is one that it has too.
+    let shared = inputs
+        .get(1)
+        .and_then(|lookup| names.clone().find(|name| lookup.position(name).is_some() && used.clone().next().is_none()));
+    shared
+        .or_else(|| names.find(|name| !used.clone().any(|used| used == name)))
+        .map_or_else(|| control.blank(), |name| json!(name))
 }
 
 /// Gives the rest of a row to a control that lays itself out from top to bottom.
@@ -116,12 +120,18 @@ pub(super) fn edit_entries<T>(
     ui: &mut Ui,
     entries: &mut Vec<T>,
     name: &str,
-    next: T,
+    next: impl FnOnce(&[T]) -> T,
     mut edit: impl FnMut(&mut Ui, &mut T, &str, &mut dyn FnMut(&mut Ui)) -> bool,
 ) -> bool {
     let (mut changed, mut removed, mut raised) = (false, None, None);
     let has_order = entries.len() > 1;
+    let mut height = 0.0;
     for (index, entry) in entries.iter_mut().enumerate() {
+        if index >= ALWAYS_SHOWN && !ui.is_rect_visible(Rect::from_min_size(ui.cursor().min, vec2(1.0, height))) {
+            ui.add_space(height);
+            continue;
+        }
+        let top = ui.cursor().top();
         let name = format!("{name} {}", index + 1);
         let mut buttons = |ui: &mut Ui| {
             removed = removed.or(ui
@@ -135,12 +145,13 @@ pub(super) fn edit_entries<T>(
             }
         };
         changed |= ui.push_id(index, |ui| edit(ui, entry, &name, &mut buttons)).inner;
+        height = ui.cursor().top() - top;
     }
     let added = ui
         .add(Button::new("Add").icon(icon::ADD).quiet())
         .accessible_name(format!("Add to {}", name.to_lowercase()))
         .clicked();
-    entries.extend(added.then_some(next));
+    entries.extend(added.then(|| next(entries)));
     removed.into_iter().for_each(|index| drop(entries.remove(index)));
     raised.into_iter().for_each(|index| entries.swap(index - 1, index));
     changed || added || removed.is_some() || raised.is_some()

@@ -69,7 +69,8 @@ fn show_problems<'a>(ui: &mut Ui, problems: impl IntoIterator<Item = &'a Problem
 }
 
 fn complain(ui: &mut Ui, message: &str) {
-    ui.label(Line::new().add(&capitalized(&one_line(message)), font::small(), Colors::of(ui).failure_text));
+    let colors = Colors::of(ui);
+    ui.label(Line::new().message(&capitalized(&one_line(message)), font::small(), colors.failure_text, colors));
 }
 
 fn explain(ui: &mut Ui, help: &str) {

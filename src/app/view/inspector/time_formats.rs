@@ -46,19 +46,26 @@ pub fn show(ui: &mut Ui, properties: &IndexMap<String, String>, intents: &mut In
     let draft =
         ui.data(|data| data.get_temp::<Vec<Rule>>(id)).filter(|draft| to_properties(draft) == to_properties(&stored));
     let mut rules = draft.unwrap_or(stored);
-    let changed = edit_entries(ui, &mut rules, "Time rule", Rule::default(), |ui, (ty, values), name, buttons| {
-        let mut changed = row(ui, |ui| {
-            buttons(ui);
-            let input = text_input(ty, "any data type").font(font::mono()).desired_width(f32::INFINITY);
-            ui.add(input).accessible_name(format!("{name} data type")).changed()
-        });
-        for ((what, control), value) in PARTS.into_iter().zip(values) {
-            changed |=
-                ui.push_id(what, |ui| Form::new(&[], false).edit(ui, &control, value, &format!("{name} {what}"))).inner;
-        }
-        ui.add_space(4.0);
-        changed
-    });
+    let changed = edit_entries(
+        ui,
+        &mut rules,
+        "Time rule",
+        |_| Rule::default(),
+        |ui, (ty, values), name, buttons| {
+            let mut changed = row(ui, |ui| {
+                buttons(ui);
+                let input = text_input(ty, "any data type").font(font::mono()).desired_width(f32::INFINITY);
+                ui.add(input).accessible_name(format!("{name} data type")).changed()
+            });
+            for ((what, control), value) in PARTS.into_iter().zip(values) {
+                changed |= ui
+                    .push_id(what, |ui| Form::new(&[], false).edit(ui, &control, value, &format!("{name} {what}")))
+                    .inner;
+            }
+            ui.add_space(4.0);
+            changed
+        },
+    );
     if changed {
         let wanted = to_properties(&rules);
         intents.keep_editing("time rules".into(), move |document| {

@@ -1,28 +1,22 @@
+mod groups;
+mod overflow;
 mod running;
 
 use std::sync::Arc;
 
+use overflow::Overflow;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::compute::{Assignment, blamed_on};
 use crate::{
-    error::{Code, Error, Result},
-    expr::{
-        Binder, Scope,
-        aggregate::{self, Accumulator},
-    },
-    format::Records,
+    error::{Code, Error},
+    expr::{Binder, Scope, aggregate},
     node::{
-        Blocking, Build, Category, Changes, Emission, Feed, Gathering, Info, Inputs, Node, Output, Parcel, Shape, Size,
-        Tracker,
+        Blocking, Build, Category, Changes, Gathering, Info, Inputs, Node, Output, Shape, Spread, Tracker,
         settings::{Aggregation, FieldRef, List, NewField, Pairs},
     },
-    tuple::{
-        Batch, Column, Faults, Schema, Type,
-        keys::{self, KeyTable},
-        text::detached,
-    },
+    tuple::{Batch, Column, Faults, KeyTable, Schema, Type, keys},
 };
 
 #[derive(Deserialize, JsonSchema)]
@@ -162,11 +156,13 @@ impl Blocking for Grouping {
         Some(Box::new((KeyTable::default(), Vec::new())))
     }
 
-    fn start(&self) -> Box<dyn Gathering> {
+    fn start(&self, memory: usize) -> Box<dyn Gathering> {
+        Box::new(Overflow::new(self.0.clone(), memory, false))
+    }
+
+    fn spread(&self) -> Option<Spread> {
         let recipe = self.0.clone();
-        let accumulators = recipe.calls.iter().map(|(_, call)| call.start()).collect();
-        let keys = recipe.keys.iter().map(|(_, ty)| vec![ty.nulls(0).into()]).collect();
-        Box::new(Groups { recipe, table: KeyTable::default(), keys, accumulators, emitted: 0 })
+        Some(Spread::ByKey(Box::new(move |memory| Box::new(Overflow::new(recipe.clone(), memory, true)))))
     }
 }
 
@@ -177,84 +173,5 @@ impl Tracker for (KeyTable, Vec<Option<u32>>) {
 
     fn finish(self: Box<Self>) -> Vec<Option<u32>> {
         self.1
-    }
-}
-
-#[derive(Clone)]
-struct Groups {
-    recipe: Arc<Recipe>,
-    table: KeyTable,
-    /// For each key field, its values in group order, in pieces.
-    keys: Vec<Vec<Column>>,
-    accumulators: Vec<Box<dyn Accumulator>>,
-    emitted: usize,
-}
-
-impl Groups {
-    /// As in SQL, all rows are one group even if there are none.
-    fn len(&self) -> usize {
-        if self.keys.is_empty() { 1 } else { self.table.len() }
-    }
-
-    fn rows(&mut self, groups: Vec<u32>) -> (Batch, Faults) {
-        let (recipe, len, groups) = (self.recipe.clone(), self.len(), groups.into());
-        let key = |pieces: &mut Vec<Column>| {
-            if pieces.len() > 1 {
-                *pieces = vec![Column::concat(&*pieces)];
-            }
-            pieces[0].pick(&groups)
-        };
-        let (keys, mut faults) = (Batch::new(self.keys.iter_mut().map(key).collect(), groups.len()), Faults::default());
-        let batch = recipe.complete(keys, &mut faults, |call, faults| {
-            self.accumulators[call].grow(len);
-            self.accumulators[call].results(&groups, faults).into()
-        });
-        (batch, faults)
-    }
-}
-
-impl Gathering for Groups {
-    fn consume(&mut self, prepared: &Batch) -> Result<()> {
-        let (groups, new_rows) = self.table.add(&prepared.columns);
-        let (keys, arguments) = prepared.columns[2..].split_at(self.keys.len());
-        if !new_rows.is_empty() {
-            let new_rows = new_rows.into();
-            self.keys
-                .iter_mut()
-                .zip(keys)
-                .for_each(|(pieces, key)| pieces.push(detached(&key.gather(&new_rows)).into()));
-        }
-        let len = self.len();
-        for (((_, call), accumulator), arguments) in
-            self.recipe.calls.iter().zip(&mut self.accumulators).zip(arguments.chunks(2))
-        {
-            accumulator.grow(len);
-            call.accumulate(accumulator.as_mut(), &groups, arguments);
-        }
-        Ok(())
-    }
-
-    fn emit(self: Box<Self>) -> Result<Emission> {
-        Ok(Emission { dropped: 0, feed: self })
-    }
-
-    fn is_summary(&self) -> bool {
-        true
-    }
-
-    fn duplicate(&self) -> Option<Box<dyn Gathering>> {
-        Some(Box::new(self.clone()))
-    }
-}
-
-impl Feed for Groups {
-    fn next(&mut self, size: Size) -> Result<Option<Parcel>> {
-        let groups = self.emitted..self.len().min(self.emitted + size.rows);
-        if groups.is_empty() {
-            return Ok(None);
-        }
-        self.emitted = groups.end;
-        let (batch, faults) = self.rows(groups.clone().map(|group| group as u32).collect());
-        Ok(Some(Box::new(move || Ok(Records::numbered(batch, faults, groups.start as u64 + 1)))))
     }
 }

@@ -6,7 +6,7 @@ use super::Recipe;
 use crate::{
     expr::aggregate::Accumulator,
     node::{ChangeTable, Ordered, Output, both_versions, kind::compute::blamed_on},
-    tuple::{Batch, Column, Faults, Opcode, Schema, keys::KeyTable},
+    tuple::{Batch, Column, Faults, KeyTable, Opcode, Schema},
 };
 
 #[derive(Clone)]

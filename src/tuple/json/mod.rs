@@ -1,5 +1,7 @@
 //! Looking inside JSON text without rebuilding it, so that numbers keep their digits.
 
+mod scan;
+
 use std::{borrow::Cow, fmt};
 
 use serde::{
@@ -18,7 +20,24 @@ pub fn validate(json: &str) -> Result<(), Failure> {
 }
 
 /// Calls `visit` with each key and the text of its value. Fails unless `json` is exactly one object.
-pub fn for_each_member<'a>(json: &'a str, visit: impl FnMut(Cow<'a, str>, &'a str)) -> Result<(), Failure> {
+#[inline]
+pub fn for_each_member<'a>(json: &'a str, mut visit: impl FnMut(Cow<'a, str>, &'a str)) -> Result<(), Failure> {
+    let mut visited = 0_usize;
+    let scanned = scan::members(json, |key, value| {
+        visited += 1;
+        visit(key.into(), value);
+    });
+    if scanned.is_some() {
+        return Ok(());
+    }
+    parse_members(json, &mut |key, value| match visited.checked_sub(1) {
+        Some(left) => visited = left,
+        None => visit(key, value),
+    })
+}
+
+/// The same by `serde_json` alone.
+pub fn parse_members<'a>(json: &'a str, visit: &mut dyn FnMut(Cow<'a, str>, &'a str)) -> Result<(), Failure> {
     struct Members<F>(F);
 
     impl<'a, F: FnMut(Cow<'a, str>, &'a str)> Visitor<'a> for Members<F> {
@@ -56,13 +75,23 @@ pub fn elements(json: &str) -> Option<Vec<&str>> {
 }
 
 /// A valid value as plain text: a string without its quotes and escapes, nothing for `null`, anything else as it is.
-#[inline]
+#[inline(always)]
 pub fn unquoted(value: &str) -> Result<Option<Cow<'_, str>>, Failure> {
     match value.as_bytes() {
         b"null" => Ok(None),
-        [b'"', inside @ .., b'"'] if !inside.contains(&b'\\') => Ok(Some(Cow::Borrowed(&value[1..value.len() - 1]))),
+        [b'"', inside @ .., b'"'] if !has_backslash(inside) => Ok(Some(Cow::Borrowed(&value[1..value.len() - 1]))),
         [b'"', ..] => serde_json::from_str(value).map(|Text(text)| Some(text)).map_err(|error| invalid(value, &error)),
         _ => Ok(Some(Cow::Borrowed(value))),
+    }
+}
+
+#[inline(always)]
+fn has_backslash(text: &[u8]) -> bool {
+    match text.len() {
+        ..=16 => wide::u8x16::from_array(super::bytes::wide_word(text).to_le_bytes())
+            .simd_eq(wide::u8x16::splat(b'\\'))
+            .any(),
+        _ => memchr::memchr(b'\\', text).is_some(),
     }
 }
 

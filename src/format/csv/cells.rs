@@ -1,0 +1,78 @@
+//! Where a chunk's cells are. Their quotes come off only when a column is asked for.
+
+use std::sync::Arc;
+
+use arrow_array::ArrayRef;
+
+use crate::tuple::{
+    Rows, Unbuilt,
+    text::{NO_SPAN, SharedText, Span, Spans, Within},
+};
+
+/// The first cell of a record that has none to give.
+pub const VOID: u32 = u32::MAX;
+
+pub struct Cells {
+    pub text: SharedText,
+    pub quote: Option<u8>,
+    pub width: usize,
+    pub records: Arc<Vec<Span>>,
+    /// Where each cell starts, with any quote.
+    pub starts: Vec<u32>,
+    /// Each record's first entry in `starts`.
+    pub firsts: Vec<u32>,
+}
+
+impl Cells {
+    /// Some cells of one column, and the text of those that had doubled quotes. Their spans count on from the end of the chunk.
+    #[inline]
+    pub fn column(&self, place: usize, rows: impl Iterator<Item = usize>) -> (Vec<Span>, String) {
+        let (text, is_last, mut unescaped) = (self.text.as_str(), place + 1 == self.width, String::new());
+        let (starts, firsts, records) = (self.starts.as_slice(), self.firsts.as_slice(), self.records.as_slice());
+        let span = |row: usize| {
+            if firsts[row] == VOID {
+                return NO_SPAN;
+            }
+            let cell = firsts[row] as usize + place;
+            let (start, end) = (starts[cell], if is_last { records[row][1] } else { starts[cell + 1] - 1 });
+            match self.quote {
+                Some(quote) if text.as_bytes().get(start as usize) == Some(&quote) => {
+                    inside(text, [start + 1, end - 1], quote, &mut unescaped)
+                }
+                _ => [start, end],
+            }
+        };
+        (rows.map(span).collect(), unescaped)
+    }
+}
+
+fn inside(text: &str, span: Span, quote: u8, unescaped: &mut String) -> Span {
+    let (cell, from) = (&text[span[0] as usize..span[1] as usize], text.len() + unescaped.len());
+    let mut copied = 0;
+    while let Some(len) = memchr::memchr(quote, &cell.as_bytes()[copied..]) {
+        unescaped.push_str(&cell[copied..=copied + len]);
+        copied += len + 2;
+    }
+    if copied == 0 {
+        return span;
+    }
+    unescaped.push_str(&cell[copied..]);
+    [from as u32, (text.len() + unescaped.len()) as u32]
+}
+
+pub struct TextColumn {
+    pub cells: Arc<Cells>,
+    pub place: usize,
+}
+
+impl Unbuilt for TextColumn {
+    fn build(&self, rows: Option<&Rows>) -> ArrayRef {
+        let (spans, unescaped) = match rows {
+            Some(rows) => self.cells.column(self.place, rows.iter().map(|&row| row as usize)),
+            None => self.cells.column(self.place, 0..self.cells.firsts.len()),
+        };
+        let text = self.cells.text.clone();
+        let within = if unescaped.is_empty() { Within::Text(text) } else { Within::Either(text, unescaped.into()) };
+        Spans { within, table: Arc::new(spans), first: 0, stride: 1 }.build(None)
+    }
+}

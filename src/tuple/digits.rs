@@ -1,0 +1,72 @@
+//! Numbers of up to eight characters, read and written as one word.
+
+use super::bytes::{append, word};
+
+const ZEROS: u64 = 0x3030_3030_3030_3030;
+pub const LIMIT: u64 = 100_000_000;
+
+/// Each character's distance from `0`, the last in the top byte, and the top bit of each that is no digit.
+#[inline(always)]
+fn load(text: &[u8]) -> Option<(u64, u64)> {
+    let digits = (1..=8).contains(&text.len()).then(|| (word(text) ^ ZEROS) << (64 - 8 * text.len()))?;
+    Some((digits, (digits | digits.wrapping_add(0x7676_7676_7676_7676)) & 0x8080_8080_8080_8080))
+}
+
+#[inline(always)]
+fn value(digits: u64) -> u32 {
+    let pairs = (digits.wrapping_mul(10) + (digits >> 8)) & 0x00FF_00FF_00FF_00FF;
+    let fours = (pairs.wrapping_mul(100) + (pairs >> 16)) & 0x0000_FFFF_0000_FFFF;
+    (fours.wrapping_mul(10_000) + (fours >> 32)) as u32
+}
+
+/// Nothing for any other text, even if it is a number.
+#[inline(always)]
+pub fn read_int(text: &[u8]) -> Option<u32> {
+    load(text).filter(|&(_, others)| others == 0).map(|(digits, _)| value(digits))
+}
+
+/// Digits with at most one point. Both sides of the division are exact, so the result is correctly rounded.
+#[inline(always)]
+pub fn read_float(text: &[u8]) -> Option<f64> {
+    const SCALES: [f64; 8] = [1e7, 1e6, 1e5, 1e4, 1e3, 1e2, 1e1, 1e0];
+    let (digits, others) = load(text)?;
+    if others == 0 {
+        return Some(value(digits).into());
+    }
+    let point = others.trailing_zeros() - 7;
+    let is_point = others == 0x80 << point && (digits >> point) as u8 == b'.' ^ b'0' && text.len() > 1;
+    let (before, after) = (digits & ((1 << point) - 1), digits & (!0xFF << point));
+    is_point.then(|| f64::from(value(before << 8 | after)) / SCALES[point as usize / 8])
+}
+
+/// The eight digits of a number below [`LIMIT`], the first lowest.
+#[inline(always)]
+fn spread(number: u64) -> u64 {
+    let fours = (number / 10_000) | (number % 10_000) << 32;
+    let hundreds = (fours * 10_486) >> 20 & 0x7F_0000_007F;
+    let pairs = hundreds | (fours - hundreds * 100) << 16;
+    let tens = (pairs * 103) >> 10 & 0x000F_000F_000F_000F;
+    tens | (pairs - tens * 10) << 8
+}
+
+/// The number must be below [`LIMIT`].
+#[inline(always)]
+pub fn write_int(number: u64, out: &mut Vec<u8>) {
+    let digits = spread(number);
+    let zeros = (digits | 1 << 56).trailing_zeros() / 8;
+    append(((digits | ZEROS) >> (8 * zeros)).to_le_bytes(), 8 - zeros as usize, out);
+}
+
+/// Writes a number that four decimals give exactly, as prices and measures mostly are. False for any other.
+#[inline(always)]
+pub fn write_float(number: f64, out: &mut Vec<u8>) -> bool {
+    let scaled = (number * 1e4 + 0.5) as i64;
+    if scaled <= 0 || scaled as u64 >= LIMIT * 10_000 || scaled as f64 / 1e4 != number {
+        return false;
+    }
+    write_int(scaled as u64 / 10_000, out);
+    let decimals = spread(scaled as u64 % 10_000) >> 32;
+    let len = 9 - (decimals | 1).leading_zeros() as usize / 8;
+    append(((decimals | ZEROS) << 8 | u64::from(b'.')).to_le_bytes(), len, out);
+    true
+}

@@ -1,0 +1,164 @@
+//! Checks everyday JSON and finds an object's members. Whatever it does not accept goes to `serde_json`, which has the last word.
+
+use wide::u8x16;
+
+use crate::tuple::bytes::masks;
+
+const MAX_DEPTH: u32 = 32;
+
+/// Nothing if it gave up, which may be after it has visited some members.
+#[inline(always)]
+pub fn members<'a>(json: &'a str, mut visit: impl FnMut(&'a str, &'a str)) -> Option<()> {
+    let mut scanner = Scanner::new(json);
+    let (b'{', start) = scanner.token(0)? else { return None };
+    let end = scanner.object(start, 0, |key, value| {
+        visit(json.get(key.0..key.1)?, json.get(value.0..value.1)?);
+        Some(())
+    })?;
+    json.as_bytes()[end..].iter().all(|&byte| is_space(byte)).then_some(())
+}
+
+/// Methods take the position of a value's first byte, and give the one after its last.
+struct Scanner<'a> {
+    bytes: &'a [u8],
+    /// The quotes, backslashes and control characters among the 64 bytes from `block` on.
+    special: u64,
+    block: usize,
+}
+
+impl<'a> Scanner<'a> {
+    #[inline(always)]
+    fn new(json: &'a str) -> Self {
+        let mut scanner = Self { bytes: json.as_bytes(), special: 0, block: 0 };
+        scanner.load(0);
+        scanner
+    }
+
+    fn load(&mut self, at: usize) {
+        let [quote, backslash, control] = [b'"', b'\\', 0x1F].map(u8x16::splat);
+        [self.special] = masks(self.bytes, at, |lane| {
+            [lane.simd_eq(quote) | lane.simd_eq(backslash) | lane.min(control).simd_eq(lane)]
+        });
+        self.block = at;
+    }
+
+    #[inline(always)]
+    fn next_special(&mut self, mut at: usize) -> Option<usize> {
+        loop {
+            let offset = at - self.block;
+            if offset < 64 && self.special >> offset != 0 {
+                return Some(at + (self.special >> offset).trailing_zeros() as usize);
+            }
+            at = at.max(self.block + 64);
+            self.load(Some(at).filter(|&at| at < self.bytes.len())?);
+        }
+    }
+
+    /// The next byte that is not white space, and its position.
+    #[inline(always)]
+    fn token(&self, mut at: usize) -> Option<(u8, usize)> {
+        loop {
+            match *self.bytes.get(at)? {
+                byte if byte > b' ' || !is_space(byte) => return Some((byte, at)),
+                _ => at += 1,
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn object(
+        &mut self,
+        start: usize,
+        depth: u32,
+        mut visit: impl FnMut((usize, usize), (usize, usize)) -> Option<()>,
+    ) -> Option<usize> {
+        let mut next = self.token(start + 1)?;
+        if next.0 == b'}' {
+            return Some(next.1 + 1);
+        }
+        loop {
+            let (b'"', key) = next else { return None };
+            // A key with escapes would have to be decoded.
+            let key_end = self.next_special(key + 1).filter(|&end| self.bytes[end] == b'"')?;
+            let (b':', colon) = self.token(key_end + 1)? else { return None };
+            let value = self.token(colon + 1)?;
+            let end = self.value(value, depth)?;
+            visit((key + 1, key_end), (value.1, end))?;
+            next = match self.token(end)? {
+                (b',', comma) => self.token(comma + 1)?,
+                (last, at) => return (last == b'}').then_some(at + 1),
+            };
+        }
+    }
+
+    #[inline(always)]
+    fn value(&mut self, (first, start): (u8, usize), depth: u32) -> Option<usize> {
+        match first {
+            b'"' => self.string(start),
+            b'0'..=b'9' => self.number(start),
+            _ => self.other(first, start, depth),
+        }
+    }
+
+    fn other(&mut self, first: u8, start: usize, depth: u32) -> Option<usize> {
+        let word = |word: &[u8]| self.bytes[start..].starts_with(word).then_some(start + word.len());
+        match first {
+            b'{' if depth < MAX_DEPTH => self.object(start, depth + 1, |_, _| Some(())),
+            b'[' if depth < MAX_DEPTH => self.array(start, depth + 1),
+            b'-' => self.number(start + 1),
+            b't' => word(b"true"),
+            b'f' => word(b"false"),
+            b'n' => word(b"null"),
+            _ => None,
+        }
+    }
+
+    fn array(&mut self, start: usize, depth: u32) -> Option<usize> {
+        let mut next = self.token(start + 1)?;
+        if next.0 == b']' {
+            return Some(next.1 + 1);
+        }
+        loop {
+            let end = self.value(next, depth)?;
+            next = match self.token(end)? {
+                (b',', comma) => self.token(comma + 1)?,
+                (last, at) => return (last == b']').then_some(at + 1),
+            };
+        }
+    }
+
+    #[inline(always)]
+    fn string(&mut self, start: usize) -> Option<usize> {
+        let mut at = self.next_special(start + 1)?;
+        while self.bytes[at] != b'"' {
+            let len = match &self.bytes[at..] {
+                [b'\\', b'"' | b'\\' | b'/' | b'b' | b'f' | b'n' | b'r' | b't', ..] => 2,
+                [b'\\', b'u', rest @ ..] if rest.get(..4)?.iter().all(u8::is_ascii_hexdigit) => 6,
+                _ => return None,
+            };
+            at = self.next_special(at + len)?;
+        }
+        Some(at + 1)
+    }
+
+    #[inline(always)]
+    fn number(&self, start: usize) -> Option<usize> {
+        let digits = |from: usize| {
+            let len = self.bytes.get(from..)?.iter().take_while(|byte| byte.is_ascii_digit()).count();
+            (len > 0).then_some(from + len)
+        };
+        let mut end = digits(start).filter(|&end| end == start + 1 || self.bytes[start] != b'0')?;
+        if self.bytes.get(end) == Some(&b'.') {
+            end = digits(end + 1)?;
+        }
+        match self.bytes[end..] {
+            [b'e' | b'E', b'+' | b'-', ..] => digits(end + 2),
+            [b'e' | b'E', ..] => digits(end + 1),
+            _ => Some(end),
+        }
+    }
+}
+
+fn is_space(byte: u8) -> bool {
+    matches!(byte, b' ' | b'\t' | b'\n' | b'\r')
+}
