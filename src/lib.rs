@@ -46,6 +46,8 @@ pub mod replay;
 
 pub mod suggest;
 
+pub mod spark;
+
 pub mod session;
 
 pub mod cli;

@@ -18,6 +18,8 @@ pub struct Preferences {
     pub inspector: f32,
     /// A share of the window's height.
     pub dock: f32,
+    /// The last Spark master, and its further options as they were typed.
+    pub spark: [String; 2],
     /// Newest first.
     pub recent: Vec<PathBuf>,
     /// The outputs that each flow may replace without asking.
@@ -27,7 +29,16 @@ pub struct Preferences {
 impl Default for Preferences {
     fn default() -> Self {
         let (recent, owned) = Default::default();
-        Self { is_light: false, window: [1440.0, 900.0], palette: 232.0, inspector: 348.0, dock: 0.44, recent, owned }
+        Self {
+            is_light: false,
+            window: [1440.0, 900.0],
+            palette: 232.0,
+            inspector: 348.0,
+            dock: 0.44,
+            spark: ["local[*]".into(), String::new()],
+            recent,
+            owned,
+        }
     }
 }
 

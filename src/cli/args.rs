@@ -8,6 +8,7 @@ use crate::{
     error::{Code, Error},
     flow::Overrides,
     node::{Size, settings::Mark},
+    spark::Cluster,
     trap::Corrections,
 };
 
@@ -26,7 +27,7 @@ pub struct Arguments {
 #[derive(Subcommand)]
 pub enum Verb {
     /// Run a flow to its end
-    Run(RunArgs),
+    Run(Box<RunCommand>),
     /// Report what is wrong with a flow, without running it or writing anything
     Check(FlowArgs),
     /// Run a flow under the debugger, with commands on standard input
@@ -37,6 +38,11 @@ pub enum Verb {
     Replay(ReplayArgs),
     /// Print a flow that reads a data file and writes JSON Lines to standard output
     Suggest(SuggestArgs),
+    /// Print the completion script for a shell
+    Completions { shell: clap_complete::Shell },
+    /// One task of a job on Spark
+    #[command(hide = true)]
+    SparkTask { job: PathBuf, inbox: PathBuf, round: usize, task: usize, threads: usize },
 }
 
 #[derive(Args)]
@@ -85,6 +91,37 @@ pub struct RunArgs {
     /// The size of a batch, in bytes of text or in rows. Results do not depend on it
     #[arg(long, value_name = "N", hide = true, value_parser = clap::value_parser!(u32).range(1..=1 << 26))]
     batch: Option<u32>,
+}
+
+#[derive(Args)]
+pub struct RunCommand {
+    #[command(flatten)]
+    pub run: RunArgs,
+    /// Run on Spark, through spark-submit: local[4], spark://HOST:7077, yarn and so on
+    #[arg(long, value_name = "MASTER", conflicts_with_all = ["dry_run", "threads"])]
+    spark: Option<String>,
+    /// The Trapline that Spark's executors run [default: this one]
+    #[arg(long, value_name = "FILE", requires = "spark")]
+    executor_binary: Option<PathBuf>,
+    /// How much input one Spark task reads [default: 64M]
+    #[arg(long, value_name = "SIZE", requires = "spark", value_parser = size)]
+    split_size: Option<usize>,
+    /// Further options for spark-submit
+    #[arg(last = true, value_name = "SPARK_OPTIONS", requires = "spark")]
+    spark_options: Vec<String>,
+}
+
+impl RunCommand {
+    pub fn cluster(&self) -> Option<Cluster> {
+        let usual = Cluster::new(self.spark.clone()?);
+        Some(Cluster {
+            options: self.spark_options.clone(),
+            binary: self.executor_binary.clone(),
+            split_bytes: self.split_size.map_or(usual.split_bytes, |bytes| bytes as u64),
+            memory: self.run.memory.unwrap_or(usual.memory),
+            ..usual
+        })
+    }
 }
 
 #[derive(Args)]
@@ -233,6 +270,9 @@ fn pair(text: &str) -> Result<(String, String), &'static str> {
 
 fn size(text: &str) -> Result<usize, &'static str> {
     let bytes =
-        parse_size::Config::new().with_binary().parse_size(text).map_err(|_| "write a size such as 512M or 4G")?;
-    usize::try_from(bytes).ok().filter(|&bytes| bytes >= 1 << 20).ok_or("it must be at least 1M")
+        parse_size::Config::new().with_binary().parse_size(text).ok().and_then(|bytes| usize::try_from(bytes).ok());
+    // A bare number is more likely meant as megabytes than as bytes.
+    bytes
+        .filter(|&bytes| bytes > 0 && text.ends_with(char::is_alphabetic))
+        .ok_or("write a size with its unit, such as 512M or 4G")
 }

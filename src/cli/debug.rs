@@ -24,7 +24,11 @@ use crate::{
 
 pub fn debug(args: &DebugArgs, registry: &Registry) -> Exit {
     let options = Options { divert_standard_output: true, ..args.run.options().for_debugging() };
-    drive(&args.run, registry, options, leaves_standard_output_free, |client, document| {
+    let start = |plan, options| {
+        leaves_standard_output_free(&plan)
+            .and_then(|()| crate::session::Session::start(plan, options, std::sync::Arc::new(|| {})))
+    };
+    drive(&args.run, registry, options, start, |client, document| {
         for saved in &document.breakpoints {
             if let Reply::Refused(why) = client.ask(Command::AddBreakpoint(saved.clone())) {
                 say(&format!(

@@ -5,6 +5,7 @@ mod check;
 mod debug;
 mod finish;
 mod interrupt;
+mod progress;
 mod replay;
 mod run;
 mod suggest;
@@ -41,6 +42,19 @@ pub fn main(
         Some(Verb::Traps(trap)) => finish::plainly(traps::traps(&trap)),
         Some(Verb::Replay(replay)) => replay::replay(&replay, registry),
         Some(Verb::Suggest(data)) => suggest::suggest(&data),
+        Some(Verb::Completions { shell }) => {
+            let mut script = Vec::new();
+            clap_complete::generate(
+                shell,
+                &mut <Arguments as clap::CommandFactory>::command(),
+                "trapline",
+                &mut script,
+            );
+            finish::print(String::from_utf8_lossy(&script).trim_end())
+        }
+        Some(Verb::SparkTask { job, inbox, round, task, threads }) => {
+            finish::plainly(crate::spark::run_task(&job, &inbox, [round, task, threads], &registry))
+        }
         None => finish::plainly(open_window(Launch {
             path: arguments.path,
             overrides: arguments.overrides.resolve(),

@@ -2,12 +2,20 @@ use std::{path::Path, sync::Arc, time::Duration};
 
 use crossbeam_channel::RecvTimeoutError;
 
-use super::{Exit, args::RunArgs, check::prepare, finish, interrupt::Interrupt};
+use super::{
+    Exit,
+    args::{RunArgs, RunCommand},
+    check::prepare,
+    finish,
+    interrupt::Interrupt,
+    progress::Progress,
+};
 use crate::{
     debug::{Command, Motion, Reply, State},
     engine::{Ending, Options, Outcome},
     error::{Error, Log},
     flow::{Document, Plan},
+    format::Destination,
     node::Registry,
     session::{Event, Session},
 };
@@ -15,18 +23,19 @@ use crate::{
 /// How often to look for a signal while waiting.
 pub const TICK: Duration = Duration::from_millis(20);
 
-pub fn run(args: &RunArgs, registry: &Registry) -> Exit {
-    drive(
-        args,
-        registry,
-        args.options(),
-        |_| Ok(()),
-        |client, _| {
-            // A failure with no trap pauses the run before it ends it.
-            while let Reply::State(State::Paused(_)) = client.ask(Command::Move(Motion::Run)) {}
-            Ok(())
-        },
-    )
+pub fn run(command: &RunCommand, registry: &Registry) -> Exit {
+    let (args, cluster) = (&command.run, command.cluster());
+    let start = |plan, options| match cluster {
+        Some(cluster) => Session::start_on(cluster, plan, options, Arc::new(|| {})),
+        None => Session::start(plan, options, Arc::new(|| {})),
+    };
+    drive(args, registry, args.options(), start, |client, _| {
+        client.progress = client.has_the_screen.then(Progress::default);
+        // A failure with no trap pauses the run before it ends it.
+        while let Reply::State(State::Paused(_)) = client.ask(Command::Move(Motion::Run)) {}
+        client.progress = None;
+        Ok(())
+    })
 }
 
 /// What `run` and `debug` share: checking the flow, starting the session, and seeing it to its end.
@@ -34,7 +43,7 @@ pub fn drive(
     args: &RunArgs,
     registry: &Registry,
     options: Options,
-    admit: impl FnOnce(&Plan) -> Result<(), Error>,
+    start: impl FnOnce(Plan, Options) -> Result<Session, Error>,
     control: impl FnOnce(&mut Client, &Document) -> Result<(), Error>,
 ) -> Exit {
     let report = args.report.as_deref();
@@ -47,8 +56,10 @@ pub fn drive(
     }
     finish::tell_notices(&plan);
     let (interrupt, follows) = (Interrupt::listen(), plan.follower().is_some());
-    let mut client = match admit(&plan).and_then(|()| Session::start(plan, options.clone(), Arc::new(|| {}))) {
-        Ok(session) => Client { session, interrupt, is_stopping: false },
+    let is_piped = plan.nodes.iter().filter_map(|node| node.writes.as_deref()).any(Destination::is_stream);
+    let has_the_screen = !options.verbose && !is_piped;
+    let mut client = match start(plan, options.clone()) {
+        Ok(session) => Client { session, interrupt, is_stopping: false, has_the_screen, progress: None },
         Err(error) => return refuse(vec![error], &options, report),
     };
     let trouble = control(&mut client, &document).err();
@@ -78,6 +89,9 @@ pub struct Client {
     pub session: Session,
     interrupt: Interrupt,
     is_stopping: bool,
+    /// No rows or log lines can land in the middle of a progress bar.
+    has_the_screen: bool,
+    progress: Option<Progress>,
 }
 
 impl Client {
@@ -97,6 +111,7 @@ impl Client {
                     )))));
                 }
                 _ if self.is_interrupted() && !self.is_stopping => self.is_stopping = self.session.send(Command::Stop),
+                Ok(Event::Snapshot(snapshot)) => self.progress.iter_mut().for_each(|progress| progress.show(&snapshot)),
                 _ => {}
             }
         }

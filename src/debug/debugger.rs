@@ -113,6 +113,20 @@ impl Debugger {
     }
 
     /// What it takes to ask about this run's lineage, on any thread.
+    /// Goes on through every pause.
+    pub fn run_to_end(&mut self) -> Outcome {
+        loop {
+            self.ask(Command::Move(Motion::Run));
+            if let State::Ended(outcome) = self.state() {
+                return (**outcome).clone();
+            }
+        }
+    }
+
+    pub fn evidence(&self) -> Option<crate::engine::Evidence> {
+        self.cursor.run.evidence()
+    }
+
     pub fn inquiry(&self) -> Inquiry {
         let Options { journal, batch, .. } = self.cursor.run.options().clone();
         Inquiry { plan: self.plan().clone(), journal, batch, cancelled: Arc::default() }

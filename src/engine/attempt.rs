@@ -33,8 +33,8 @@ pub struct Attempt {
 impl Attempt {
     pub fn new(plan: &Arc<Plan>, options: &Options) -> Result<Self> {
         Ok(Self {
-            commit: Commit::open(plan, !options.dry_run && plan.follower().is_none(), options.memory)?,
-            stage: 0,
+            commit: Commit::open(plan, options)?,
+            stage: options.part.as_ref().map_or(0, |part| part.stage()),
             workers: None,
             recording: Recording::default(),
             passes: 0,

@@ -8,14 +8,14 @@ use std::{
 };
 
 use super::{
-    Pass, Spot,
+    Options, Part, Pass, Spot,
     runner::{Turnstile, Work, lock},
     verdict::Tally,
 };
 use crate::{
     error::{Error, Result},
     flow::{Plan, PlanNode, Step},
-    format::{Destination, Staged},
+    format::{Destination, Staged, sweep, take_turn},
     node::{Context, Emission, Gathering, Lookup, Ordered, Row, Shape, SinkWriter},
     trap::TrapWriter,
     tuple::Batch,
@@ -32,6 +32,7 @@ enum State {
 
 pub struct Commit {
     plan: Arc<Plan>,
+    part: Option<Arc<dyn Part>>,
     states: Vec<State>,
     /// Empty unless the run stages its files.
     traps: Vec<TrapWriter>,
@@ -49,8 +50,11 @@ pub struct Published {
 
 impl Commit {
     /// Opens every output at once, so that one that cannot be written is found before any work is done.
-    pub fn open(plan: &Arc<Plan>, writes_files: bool, memory: usize) -> Result<Self> {
-        let memory = plan.share_of(memory);
+    pub fn open(plan: &Arc<Plan>, options: &Options) -> Result<Self> {
+        let (writes_files, memory) = (!options.dry_run && plan.follower().is_none(), plan.share_of(options.memory));
+        if writes_files && options.part.is_none() {
+            plan.folders().iter().for_each(|folder| sweep(folder));
+        }
         let states = plan.nodes.iter().map(|node| start(node, writes_files, memory)).collect::<Result<_>>()?;
         let traps = plan
             .traps
@@ -59,6 +63,7 @@ impl Commit {
             .map(|trap| TrapWriter::new(&trap.path, trap.props.clone(), plan.run.clone()));
         Ok(Self {
             plan: plan.clone(),
+            part: options.part.clone(),
             states,
             traps: traps.collect(),
             tally: Tally::new(plan),
@@ -69,6 +74,7 @@ impl Commit {
     /// The rows that a stage starts with.
     pub fn emission(&mut self, node: usize, is_debugged: bool) -> Result<Emission> {
         match (&self.plan.nodes[node].shape, std::mem::replace(&mut self.states[node], State::None)) {
+            _ if let Some(part) = &self.part => part.emission(),
             (Shape::Source(source), _) => Ok(Emission { feed: source.open(), dropped: 0 }),
             (_, State::Gathering(gathering)) => {
                 if is_debugged && gathering.is_summary() {
@@ -104,7 +110,11 @@ impl Commit {
         }
         Ok(match (self.plan.nodes[step.node].shape.clone(), &mut self.states[step.node], step.inlet) {
             (Shape::Map(operations), _, Some(inlet)) => Work::Pure(operations[inlet].clone()),
-            (_, State::Ordered(state), _) => Work::InTurn(Turnstile::new(state.clone())),
+            (_, State::Ordered(state), _) => {
+                self.part.iter().try_for_each(|part| part.prime(step.node, lock(state).as_mut()))?;
+                Work::InTurn(Turnstile::new(state.clone()))
+            }
+            (Shape::Join(_), _, Some(0)) if let Some(part) = &self.part => Work::Pure(part.probe(step.node)?),
             (_, State::Lookup(lookup), Some(0)) => Work::Pure(lookup.get_mut().probe()),
             (Shape::Join(join), ..) => prepare(move |input| join.prepare(input)),
             (Shape::Blocking(blocking), ..) => prepare(move |input| blocking.prepare(input)),
@@ -119,6 +129,7 @@ impl Commit {
             match &mut self.states[step.node] {
                 State::Ordered(state) => lock(state).table().into_iter().for_each(|table| table.commit(prepared.len())),
                 _ if !self.plan.nodes[step.node].absorbs(step.inlet) || prepared.is_empty() => {}
+                State::Gathering(_) | State::Lookup(_) if self.part.is_some() => {}
                 State::Gathering(gathering) => gathering.consume(prepared)?,
                 State::Lookup(lookup) => lookup.get_mut().consume(prepared)?,
                 State::File(writer, staged) => {
@@ -128,6 +139,7 @@ impl Commit {
             }
             self.times[step.node] += crossing.elapsed + began.elapsed();
         }
+        self.part.iter().try_for_each(|part| part.commit(pass))?;
         self.commit_traps(pass, Spot::END)
     }
 
@@ -157,6 +169,12 @@ impl Commit {
 
     /// Traps go first: an output must never be seen without the trap that explains what it lacks.
     pub fn publish(&mut self, files: Vec<(usize, Staged)>, published: &mut Published) -> Result<()> {
+        let _turn = self
+            .plan
+            .folders()
+            .first()
+            .filter(|_| self.part.is_none() && !files.is_empty())
+            .map(|folder| take_turn(folder));
         for trap in std::mem::take(&mut self.traps) {
             published.traps.extend(trap.publish()?);
         }

@@ -1,5 +1,7 @@
 use std::collections::BTreeMap;
 
+use serde::{Deserialize, Serialize};
+
 use super::{Pass, Side, Spot};
 use crate::{
     error::WarningKind,
@@ -8,14 +10,14 @@ use crate::{
 };
 
 /// The tallies of a run at one place.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Counts {
     /// By the node's number in the plan.
     pub nodes: Vec<NodeCounts>,
     pub warnings: BTreeMap<WarningKind, u64>,
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct NodeCounts {
     /// Rows that came in, or records that a source met. A join counts its stream.
     pub input: u64,
@@ -40,6 +42,17 @@ impl Counts {
 
     pub fn warned(&self) -> u64 {
         self.warnings.values().sum()
+    }
+
+    pub fn absorb(&mut self, other: &Self) {
+        for (node, more) in self.nodes.iter_mut().zip(&other.nodes) {
+            node.input += more.input;
+            node.output += more.output;
+            node.dropped += more.dropped;
+            node.trapped += more.trapped;
+            node.ports.iter_mut().zip(&more.ports).for_each(|(rows, more)| *rows += more);
+        }
+        other.warnings.iter().for_each(|(kind, count)| *self.warnings.entry(*kind).or_default() += count);
     }
 
     /// Adds what happened in a pass up to and including `spot`.

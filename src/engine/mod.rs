@@ -13,6 +13,7 @@ mod journal;
 mod ledger;
 mod live_traps;
 mod outcome;
+mod part;
 mod pass;
 mod place;
 mod recording;
@@ -32,12 +33,14 @@ pub use counts::{Counts, NodeCounts};
 pub use journal::{Alteration, Entry, Journal};
 pub use live_traps::LiveTraps;
 pub use outcome::{Ending, Outcome};
+pub use part::Part;
 pub use pass::{Crossing, Mishap, Pass};
 pub use place::{Place, Side, Spot};
 pub use recording::{Recorded, Recording};
 pub use reveal::TIMELINE_BINS;
 pub use run::{Fetch, Run};
 pub use scout::{Scout, Scouts, Sighting, Sightings};
+pub use verdict::Evidence;
 pub use workers::STACK_BYTES;
 
 use crate::node::Size;
@@ -70,13 +73,16 @@ pub struct Options {
     /// Where to copy each failure, with every diagnostic, as the cursor passes it.
     pub live_traps: Option<Arc<LiveTraps>>,
     pub journal: Journal,
+    pub part: Option<Arc<dyn Part>>,
 }
 
 impl Default for Options {
     fn default() -> Self {
+        let (threads, usual) = (std::thread::available_parallelism().map_or(1, usize::from), Size::default());
         Self {
-            threads: std::thread::available_parallelism().map_or(1, usize::from),
-            batch: Size::default(),
+            threads,
+            // Few threads have few batches on the way, and can afford to hand over less often.
+            batch: Size { bytes: usual.bytes * if threads <= 2 { 2 } else { 1 }, ..usual },
             memory: *ALLOWED_MEMORY / 2,
             history: 0,
             dry_run: false,
@@ -86,6 +92,7 @@ impl Default for Options {
             divert_standard_output: false,
             live_traps: None,
             journal: Journal::default(),
+            part: None,
         }
     }
 }

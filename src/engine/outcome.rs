@@ -3,8 +3,11 @@ use std::{collections::BTreeMap, path::PathBuf};
 use indexmap::IndexMap;
 use serde_json::{Value, json};
 
-use super::NodeCounts;
-use crate::error::{Error, Result};
+use super::{Counts, NodeCounts};
+use crate::{
+    error::{Error, Result},
+    flow::Plan,
+};
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Ending {
@@ -38,6 +41,14 @@ impl Outcome {
     pub fn empty(ending: Ending) -> Self {
         let (nodes, warnings, outputs, traps, changes) = Default::default();
         Self { ending, nodes, warnings, outputs, traps, changes, awaits_keep: false, log: None }
+    }
+
+    pub fn counted(ending: Ending, plan: &Plan, counts: &Counts) -> Self {
+        Self {
+            nodes: plan.visible().map(|(index, node)| (node.id.clone(), counts.nodes[index].clone())).collect(),
+            warnings: counts.warnings.iter().map(|(kind, count)| (kind.name(), *count)).collect(),
+            ..Self::empty(ending)
+        }
     }
 
     pub fn error(&self) -> Option<&Error> {

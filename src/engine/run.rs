@@ -1,8 +1,8 @@
 use std::{sync::Arc, time::Duration};
 
 use super::{
-    Counts, Ending, Entry, Options, Outcome, Place, Recorded, Scouts, Side, Spot, attempt::Attempt, commit::Published,
-    reveal::Reveal, workers::Next,
+    Counts, Ending, Entry, Evidence, Options, Outcome, Place, Recorded, Scouts, Side, Spot, attempt::Attempt,
+    commit::Published, reveal::Reveal, workers::Next,
 };
 use crate::{
     error::{Code, Error, Result},
@@ -92,6 +92,16 @@ impl Run {
         self.attempt.as_ref()?.commit.with_lookup(node, ask)
     }
 
+    /// What the run is judged by, with every pass fetched so far.
+    pub fn evidence(&self) -> Option<Evidence> {
+        let Attempt { commit, counts, records, stage, .. } = self.attempt.as_ref()?;
+        let mut never_found = vec![None; records.len()];
+        if let Shape::Source(source) = &self.plan.root(*stage).shape {
+            never_found[*stage] = Some(source.never_found());
+        }
+        Some(Evidence { counts: counts.clone(), records: records.clone(), tally: commit.tally.clone(), never_found })
+    }
+
     /// Whether no later stage reads an input.
     pub fn is_last_source(&self) -> bool {
         (self.stage() + 1..self.plan.stages.len()).all(|stage| !self.plan.root(stage).is_source())
@@ -162,13 +172,8 @@ impl Run {
 
     /// Commits the rest of a stage that has ended. False if it was the last.
     pub fn next_stage(&mut self) -> Result<bool> {
-        let (stage, root) = (self.stage(), self.plan.root(self.stage()));
-        let given =
-            self.attempt.as_ref().map(|attempt| attempt.counts.nodes[self.plan.stages[stage].steps[0].node].output);
-        if let (Shape::Source(source), Some(1..)) = (&root.shape, given) {
-            source
-                .check_at_end()
-                .map_err(|error| Error { message: format!("node `{}`: {}", root.id, error.message), ..error })?;
+        if let (Some(evidence), None) = (self.evidence(), &self.options.part) {
+            evidence.check_fields(&self.plan, self.stage())?;
         }
         self.leave_stage()
     }
@@ -180,7 +185,7 @@ impl Run {
         while attempt.retire_oldest(plan, self.options.history > 0)? {}
         attempt.bytes_before_stage += plan.root(attempt.stage).reads.as_ref().map_or(0, Listing::size);
         attempt.bytes = attempt.bytes.max(attempt.bytes_before_stage);
-        let is_last = attempt.stage + 1 == plan.stages.len();
+        let is_last = attempt.stage + 1 == plan.stages.len() || self.options.part.is_some();
         attempt.stage += usize::from(!is_last);
         Ok(!is_last)
     }
@@ -241,12 +246,16 @@ impl Run {
     }
 
     fn publish(&mut self, published: &mut Published) -> Result<()> {
-        let (plan, Attempt { commit, records, counts, .. }) =
-            (&self.plan, self.attempt.as_mut().ok_or_else(not_started)?);
+        let (plan, evidence) = (&self.plan, self.evidence().ok_or_else(not_started)?);
+        let commit = &mut self.attempt.as_mut().ok_or_else(not_started)?.commit;
         self.reveal.appending.finish(plan, published)?;
         let files = commit.finish_files()?;
-        commit.tally.check_limits(plan, records)?;
-        files.iter().try_for_each(|(sink, file)| commit.tally.check_not_emptied(plan, records, counts, *sink, file))?;
+        if self.options.part.is_none() {
+            evidence.check_limits(plan)?;
+            for (sink, file) in &files {
+                evidence.check_not_emptied(plan, *sink, file.target(), || file.would_replace_content())?;
+            }
+        }
         commit.publish(files, published)
     }
 
@@ -290,16 +299,8 @@ impl Run {
                 self.reveal.log.error(error);
             }
         }
-        Outcome {
-            ending,
-            nodes: self.plan.visible().map(|(index, node)| (node.id.clone(), counts.nodes[index].clone())).collect(),
-            warnings: counts.warnings.iter().map(|(kind, count)| (kind.name(), *count)).collect(),
-            changes: self.options.journal.descriptions(),
-            awaits_keep: false,
-            outputs,
-            traps,
-            log: self.reveal.log.flush(),
-        }
+        let (changes, log) = (self.options.journal.descriptions(), self.reveal.log.flush());
+        Outcome { changes, outputs, traps, log, ..Outcome::counted(ending, &self.plan, &counts) }
     }
 }
 

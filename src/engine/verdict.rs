@@ -1,5 +1,9 @@
 //! Whether a run that reached its end may replace its outputs.
 
+use std::path::Path;
+
+use serde::{Deserialize, Serialize};
+
 use super::{Counts, Mishap};
 use crate::{
     error::{
@@ -7,7 +11,6 @@ use crate::{
         words::{counted, grouped},
     },
     flow::{Limit, Plan},
-    format::Staged,
     node::Shape,
 };
 
@@ -15,9 +18,10 @@ use crate::{
 const DEFAULT_FLOOR: u64 = 100;
 
 /// How many of each stage's records were trapped. A record counts once, however many of its rows failed.
+#[derive(Clone, Serialize, Deserialize)]
 pub struct Tally(Vec<StageTally>);
 
-#[derive(Clone)]
+#[derive(Clone, Serialize, Deserialize)]
 struct StageTally {
     all: u64,
     /// By traps with no limit of their own.
@@ -46,10 +50,62 @@ impl Tally {
             tally.first.get_or_insert_with(|| format!("{}: {}", record[0].record.note.node, record[0].record.message));
         }
     }
+}
 
-    /// `records` is how many each stage had.
-    pub fn check_limits(&self, plan: &Plan, records: &[u64]) -> Result<()> {
-        for (stage, (tally, &records)) in self.0.iter().zip(records).enumerate() {
+/// What a run is judged by. That of a job's tasks adds up to the job's.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Evidence {
+    pub counts: Counts,
+    /// How many each stage had.
+    pub(super) records: Vec<u64>,
+    pub(super) tally: Tally,
+    /// For each stage that has been read, the declared fields that no record had.
+    pub(super) never_found: Vec<Option<Vec<String>>>,
+}
+
+impl Evidence {
+    pub fn new(plan: &Plan) -> Self {
+        let stages = plan.stages.len();
+        Self {
+            counts: Counts::new(plan),
+            records: vec![0; stages],
+            tally: Tally::new(plan),
+            never_found: vec![None; stages],
+        }
+    }
+
+    /// `later` is of records that come after these.
+    pub fn absorb(&mut self, later: Self) {
+        let add = |sums: &mut [u64], more: &[u64]| sums.iter_mut().zip(more).for_each(|(sum, more)| *sum += more);
+        self.counts.absorb(&later.counts);
+        add(&mut self.records, &later.records);
+        for (tally, more) in self.tally.0.iter_mut().zip(later.tally.0) {
+            (tally.all, tally.unlimited) = (tally.all + more.all, tally.unlimited + more.unlimited);
+            add(&mut tally.by_trap, &more.by_trap);
+            tally.first = tally.first.take().or(more.first);
+        }
+        for (missing, more) in self.never_found.iter_mut().zip(later.never_found) {
+            let Some(more) = more else { continue };
+            missing.get_or_insert_with(|| more.clone()).retain(|field| more.contains(field));
+        }
+    }
+
+    /// Fails if a source had good records, and a declared field was in none.
+    pub fn check_fields(&self, plan: &Plan, stage: usize) -> Result<()> {
+        let missing = self.never_found[stage].as_deref().unwrap_or_default();
+        if missing.is_empty() || self.counts.nodes[plan.stages[stage].steps[0].node].output == 0 {
+            return Ok(());
+        }
+        let message = format!(
+            "node `{}`: no record has `{}`; check the spelling in `types`, and `records` if they are inside one object",
+            plan.root(stage).id,
+            missing.join("` or `")
+        );
+        Err(Error::backend(Code::FieldNeverFound, message))
+    }
+
+    pub fn check_limits(&self, plan: &Plan) -> Result<()> {
+        for (stage, (tally, &records)) in self.tally.0.iter().zip(&self.records).enumerate() {
             let by_default = (tally.unlimited >= DEFAULT_FLOOR && tally.unlimited * 2 > records)
                 .then(|| (tally.unlimited, "half".to_owned()));
             let by_limit = plan.traps.iter().zip(&tally.by_trap).find_map(|(trap, &trapped)| match trap.limit? {
@@ -75,23 +131,23 @@ impl Tally {
     pub fn check_not_emptied(
         &self,
         plan: &Plan,
-        records: &[u64],
-        counts: &Counts,
         sink: usize,
-        file: &Staged,
+        target: &Path,
+        would_lose: impl FnOnce() -> bool,
     ) -> Result<()> {
+        let Self { records, counts, tally, .. } = self;
         let (stream, all) = (upstream(plan, sink, false), upstream(plan, sink, true));
         let root = |stage: usize| plan.stages[stage].steps[0].node;
         let met = |stage: usize| {
             records[stage] - if plan.root(stage).is_source() { counts.nodes[root(stage)].dropped } else { 0 }
         };
         let stages = || 0..plan.stages.len();
-        let lost = stages().find(|&stage| all[root(stage)] && met(stage) > 0 && self.0[stage].all >= met(stage));
+        let lost = stages().find(|&stage| all[root(stage)] && met(stage) > 0 && tally.0[stage].all >= met(stage));
         let mut sources = stages().filter(|&stage| stream[root(stage)] && plan.root(stage).is_source()).peekable();
         let first_source = sources.peek().copied();
         let why = match (lost, first_source) {
             (Some(stage), _) => {
-                let first = self.0[stage].first.as_deref().unwrap_or_default();
+                let first = tally.0[stage].first.as_deref().unwrap_or_default();
                 format!("every record from `{}` was trapped (the first in {first})", plan.root(stage).id)
             }
             (None, Some(stage)) if sources.all(|stage| met(stage) == 0) => {
@@ -99,11 +155,11 @@ impl Tally {
             }
             _ => return Ok(()),
         };
-        if !file.would_replace_content() {
+        if !would_lose() {
             return Ok(());
         }
         let message =
-            format!("{why}, so {} was not replaced; delete it first if that is what you want", file.target().display());
+            format!("{why}, so {} was not replaced; delete it first if that is what you want", target.display());
         Err(Error::backend(Code::EmptyResult, message))
     }
 }

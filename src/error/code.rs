@@ -55,14 +55,19 @@ codes! {
     TooManyTrapped = 21, "More records were trapped than the trap's limit allows";
     EmptyResult = 22, "No record got through, so an earlier output was not replaced";
     FieldNeverFound = 23, "A declared JSON field is in no record";
+    NotDistributable = 24, "The flow cannot be shared out over a cluster";
     InputMissing = 150, "A path matches no file";
     InputUnreadable = 151, "A file cannot be read";
     OutputUnwritable = 152, "An output, trap or report cannot be written";
     NoDisplay = 153, "The window cannot be opened";
     PipeClosed = 154, "The program reading our output closed the pipe";
+    SparkMissing = 155, "Spark is not installed here";
     DiskFull = 156, "The disk or quota is full";
     InputChanged = 157, "An input changed while it was being read";
     OutputBusy = 158, "Another run is following into the same output";
+    ClusterUnreachable = 201, "The Spark cluster cannot be reached";
+    ClusterFailed = 202, "Spark gave up on the job, as it does when it keeps losing executors";
+    ClusterSetup = 207, "Spark refused the job, or its executors cannot run the program or see the files";
 }
 
 impl Code {

@@ -39,6 +39,11 @@ impl Log {
         self.append(&text);
     }
 
+    /// Adds the text of another log.
+    pub fn include(&mut self, text: &str) {
+        text.lines().for_each(|line| self.entry(line, &[]));
+    }
+
     /// Logs an error whose own line the caller shows, so only the details are echoed.
     pub fn error(&mut self, error: &Error) {
         let echo = self.echo;

@@ -21,7 +21,7 @@ pub use warning::{Warning, WarningKind};
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 /// When an error was found.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, serde::Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Phase {
     /// Before anything ran.

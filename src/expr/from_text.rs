@@ -6,10 +6,13 @@ use super::decimal;
 use crate::{
     error::{Failure, words::quoted},
     time::{Zone, iso},
-    tuple::{Faults, Interval, MICROS_PER_DAY, MICROS_PER_SECOND, Type, cell::Collected, cell::Store, digits, json},
+    tuple::{
+        Faults, Interval, MICROS_PER_DAY, MICROS_PER_SECOND, Type, cell::Collected, cell::Store, digits::Digits, json,
+    },
 };
 
 /// Parses `text(row)` for each of `len` rows. A row with no text is null; one that fails is null and in `faults`.
+#[allow(clippy::redundant_closure, reason = "a function passed by name is called through a shim that is not inlined")]
 pub fn parse_column<T: AsRef<str>>(
     ty: Type,
     len: usize,
@@ -20,8 +23,16 @@ pub fn parse_column<T: AsRef<str>>(
     match ty {
         Type::Text | Type::Null => each(rows, |text| Ok(text.to_owned())),
         Type::Json => each(rows, |text| json::validate(text).map(|()| text.trim().to_owned())),
-        Type::Int => each(rows, int),
-        Type::Float => each(rows, float),
+        Type::Int => each(
+            rows,
+            #[inline(always)]
+            |text| int(text),
+        ),
+        Type::Float => each(
+            rows,
+            #[inline(always)]
+            |text| float(text),
+        ),
         Type::Decimal(precision, scale) => each(rows, |text| exact(text, precision, scale)),
         Type::Bool => each(rows, boolean),
         Type::Date => each(rows, date),
@@ -49,10 +60,14 @@ fn not_a(noun: &str, text: &str) -> Failure {
 
 #[inline(always)]
 pub fn int(text: &str) -> Result<i64, Failure> {
-    match digits::read_int(text.as_bytes()) {
-        Some(small) => Ok(small.into()),
-        None => text.parse().or_else(|_| loose_int(text)),
+    match Digits::of(text.as_bytes()).and_then(Digits::int) {
+        Some(small) => Ok(small),
+        None => long_int(text),
     }
+}
+
+fn long_int(text: &str) -> Result<i64, Failure> {
+    text.parse().or_else(|_| loose_int(text))
 }
 
 #[cold]
@@ -70,7 +85,7 @@ fn loose_int(text: &str) -> Result<i64, Failure> {
 
 #[inline(always)]
 pub fn float(text: &str) -> Result<f64, Failure> {
-    digits::read_float(text.as_bytes()).map_or_else(|| long_float(text), Ok)
+    Digits::of(text.as_bytes()).and_then(Digits::float).map_or_else(|| long_float(text), Ok)
 }
 
 fn long_float(text: &str) -> Result<f64, Failure> {

@@ -1,6 +1,9 @@
 //! Keeps a run from writing over what it reads, or twice to one file.
 
-use std::path::{Path, PathBuf};
+use std::{
+    collections::BTreeSet,
+    path::{Path, PathBuf},
+};
 
 use super::Plan;
 use crate::{
@@ -51,6 +54,13 @@ impl Plan {
             .collect()
     }
 
+    /// The folders that it writes files in.
+    pub fn folders(&self) -> BTreeSet<PathBuf> {
+        let files =
+            self.written().into_iter().filter(|(_, path, is_side_file)| !is_side_file && !Destination::is_stream(path));
+        files.filter_map(|(_, path, _)| Some(identity(&path).parent()?.to_owned())).collect()
+    }
+
     /// Every path written, and whether it is a side file, which folders and globs skip.
     fn written(&self) -> Vec<(Writer, PathBuf, bool)> {
         let sinks = self
@@ -88,6 +98,13 @@ impl Plan {
         }
         let reads = |listing: &crate::format::Listing| match is_side_file {
             true => listing.files.iter().any(|file| is_same(path, &file.path)),
+            // A folder of parts is replaced whole.
+            false
+                if path.is_dir()
+                    && listing.files.iter().any(|file| identity(&file.path).starts_with(identity(path))) =>
+            {
+                true
+            }
             false => listing.includes(path),
         };
         match self.nodes.iter().find(|node| node.reads.as_ref().is_some_and(reads)) {

@@ -141,6 +141,18 @@ impl Chunker {
         Ok(())
     }
 
+    /// Whether its offsets are those of a file on a disk, rather than of unpacked or decoded text.
+    pub fn can_jump(&self, encoding: Option<Encoding>) -> bool {
+        encoding.is_none_or(|encoding| encoding == encoding_rs::UTF_8) && self.file.text_start().is_some()
+    }
+
+    /// Goes to an offset without reading what lies before it.
+    pub fn jump(&mut self, offset: u64, line: u64) -> Result<()> {
+        self.text = self.file.open_from(offset, self.progress.clone()).map_err(|error| self.file.error(&error))?;
+        (self.pending, self.at_end, self.offset, self.line) = (Vec::new(), false, offset, line);
+        Ok(())
+    }
+
     /// Just after what was last taken.
     pub fn bookmark(&self) -> Option<Bookmark> {
         self.last_chunk.clone()

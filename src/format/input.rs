@@ -10,7 +10,10 @@ use std::{
 
 use serde::{Deserialize, Serialize};
 
-use super::{Excerpt, STANDARD_STREAM};
+use super::{
+    Excerpt, STANDARD_STREAM,
+    guarded::{Changed, Guarded},
+};
 use crate::error::{Code, Error, Phase, Result};
 
 pub type Encoding = &'static encoding_rs::Encoding;
@@ -52,11 +55,11 @@ impl InputFile {
         let mut fingerprint = None;
         if metadata.is_file() {
             File::open(path).map_err(unreadable)?;
-            let modified = metadata.modified().ok().and_then(|time| jiff::Timestamp::try_from(time).ok());
+
             fingerprint = Some(Fingerprint {
                 path: super::identity(path).to_string_lossy().into_owned(),
                 size: metadata.len(),
-                modified: modified.unwrap_or_default().as_microsecond(),
+                modified: modified(&metadata),
             });
         }
         Ok(Self { path: path.to_owned(), name, fingerprint, inode: super::tail::inode(&metadata), ..Self::default() })
@@ -85,18 +88,47 @@ impl InputFile {
         } else if self.path == Path::new(STANDARD_STREAM) {
             Box::new(io::stdin())
         } else {
-            Box::new(File::open(&self.path)?)
+            Box::new(Guarded::open(self)?)
         };
         // Some system files claim to be empty and are not.
         decoded(bytes, Some(self.size()).filter(|&size| size > 0), encoding, progress)
     }
 
-    pub fn error(&self, error: &io::Error) -> Error {
-        if error.get_ref().is_some_and(|inner| inner.is::<Shrunk>()) {
-            return Error::backend(Code::InputChanged, format!("{} {Shrunk}", self.path.display()));
+    /// Where its text starts, if that is stored as it is: not packed, not UTF-16 and not a workbook.
+    pub fn text_start(&self) -> Option<u64> {
+        let mut start = [0; 4];
+        File::open(&self.path).and_then(|mut file| file.read_exact(&mut start)).ok()?;
+        match start {
+            [0xEF, 0xBB, 0xBF, _] => Some(3),
+            [0x1F, 0x8B, ..] | [0x28, 0xB5, 0x2F, 0xFD] | [0xFE | 0xFF, ..] | [b'P', b'K', 3, 4] | [0xD0, 0xCF, ..] => {
+                None
+            }
+            _ => Some(0),
         }
-        Error::reading(&self.path, error)
     }
+
+    /// Such text from an offset on.
+    pub fn open_from(&self, offset: u64, progress: Arc<AtomicU64>) -> io::Result<Box<dyn Read + Send>> {
+        let (mut file, start) = (Guarded::open(self)?, offset + self.text_start().unwrap_or_default());
+        file.seek_to(start)?;
+        Ok(Box::new(Pinned { bytes: Box::new(file), remaining: Some(self.size().saturating_sub(start)), progress }))
+    }
+
+    pub fn changed(&self) -> Error {
+        Error::backend(Code::InputChanged, format!("{} {Changed}", self.path.display()))
+    }
+
+    pub fn error(&self, error: &io::Error) -> Error {
+        if error.get_ref().is_some_and(|inner| inner.is::<Changed>()) {
+            self.changed()
+        } else {
+            Error::reading(&self.path, error)
+        }
+    }
+}
+
+pub(super) fn modified(file: &fs::Metadata) -> i64 {
+    file.modified().ok().and_then(|time| jiff::Timestamp::try_from(time).ok()).unwrap_or_default().as_microsecond()
 }
 
 /// Bytes as UTF-8 text, unpacked if they are gzip or zstd. With `remaining`, exactly that many are read.
@@ -118,17 +150,6 @@ pub fn decoded(
     Ok(Box::new(decoder.strip_bom(true).bom_override(true).build(unpacked)))
 }
 
-#[derive(Debug)]
-struct Shrunk;
-
-impl std::fmt::Display for Shrunk {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.write_str("became shorter while it was being read")
-    }
-}
-
-impl std::error::Error for Shrunk {}
-
 /// Reads exactly as many bytes as the file had.
 struct Pinned {
     bytes: Box<dyn Read + Send>,
@@ -142,7 +163,7 @@ impl Read for Pinned {
         let len = if wanted == 0 { 0 } else { self.bytes.read(&mut buffer[..wanted])? };
         if let Some(remaining) = &mut self.remaining {
             if len == 0 && wanted > 0 {
-                return Err(io::Error::other(Shrunk));
+                return Err(io::Error::other(Changed));
             }
             *remaining -= len as u64;
         }

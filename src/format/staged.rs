@@ -6,7 +6,11 @@ use std::{
 
 use tempfile::NamedTempFile;
 
-use super::identity;
+use super::{
+    identity,
+    leftovers::{PREFIX, SUFFIX},
+    parts,
+};
 use crate::error::{Error, Result};
 
 /// A file being written under a hidden name beside its target. Dropping it leaves the target as it was.
@@ -22,16 +26,16 @@ impl Staged {
     }
 
     fn try_create(target: PathBuf) -> io::Result<Self> {
-        if target.is_dir() {
-            return Err(io::Error::other("it is a folder"));
-        }
+        parts::check_replaceable(&target)?;
         let folder = target.parent().unwrap_or(&target);
         fs::create_dir_all(folder)?;
         let mut builder = tempfile::Builder::new();
         // Left to itself a temporary file is private, which an ordinary output is not.
         #[cfg(unix)]
         builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o666));
-        let temporary = builder.prefix(".trapline-").suffix(".tmp").tempfile_in(folder)?;
+        let temporary = builder.prefix(PREFIX).suffix(SUFFIX).tempfile_in(folder)?;
+        // Where files cannot be locked, no other run will take this one for a leftover either.
+        let _ = temporary.as_file().try_lock();
         let staged = Self { target, temporary };
         staged.take_permissions_of(&staged.target)?;
         Ok(staged)
@@ -39,7 +43,13 @@ impl Staged {
 
     /// Gives the file the permissions of another, if that exists.
     pub fn take_permissions_of(&self, other: &Path) -> io::Result<()> {
-        fs::metadata(other).map_or(Ok(()), |existing| self.temporary.as_file().set_permissions(existing.permissions()))
+        let Ok(existing) = fs::metadata(other) else { return Ok(()) };
+        let permissions = existing.permissions();
+        #[cfg(unix)]
+        let permissions = std::os::unix::fs::PermissionsExt::from_mode(
+            std::os::unix::fs::PermissionsExt::mode(&permissions) & if existing.is_dir() { 0o666 } else { u32::MAX },
+        );
+        self.temporary.as_file().set_permissions(permissions)
     }
 
     pub fn target(&self) -> &Path {
@@ -64,6 +74,9 @@ impl Staged {
     }
 
     pub fn publish_as(self, target: &Path) -> Result<()> {
+        if target.is_dir() {
+            return parts::swap_in(self.temporary.path(), target).map_err(|error| Error::writing(target, &error));
+        }
         self.temporary.persist(target).map(drop).map_err(|error| Error::writing(target, &error.error))
     }
 }

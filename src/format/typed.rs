@@ -3,12 +3,17 @@
 use std::borrow::Cow;
 
 use arrow_array::ArrayRef;
+use arrow_buffer::NullBufferBuilder;
 
 use crate::{
     error::{Failure, words::quoted},
     expr::from_text::parse_column,
     time::{TimeFormat, Zone},
-    tuple::{Faults, Field, MICROS_PER_DAY, Type, cell::collect_nullable},
+    tuple::{
+        Faults, Field, MICROS_PER_DAY, Type,
+        cell::{Read, Store, collect_nullable},
+        digits::Digits,
+    },
 };
 
 /// How numbers are written.
@@ -67,6 +72,37 @@ impl TypedColumn {
         })
     }
 
+    /// The same as [`Self::read`]. Short numbers come from `digits`, and `read` is given only the rows that are left.
+    #[inline(always)]
+    pub fn read_quickly(
+        &self,
+        len: usize,
+        digits: impl Fn(usize) -> Option<Digits>,
+        faults: &mut Faults,
+        read: impl FnOnce(&[u32], &mut Faults) -> ArrayRef,
+    ) -> ArrayRef {
+        let is_plain = self.marks == Marks::PLAIN
+            && self.format.is_none()
+            && self.nulls.iter().all(|null| null.parse::<f64>().is_err());
+        match self.field.ty {
+            Type::Int if is_plain => patched(
+                len,
+                #[inline(always)]
+                |row| digits(row)?.int(),
+                faults,
+                read,
+            ),
+            Type::Float if is_plain => patched(
+                len,
+                #[inline(always)]
+                |row| digits(row)?.float(),
+                faults,
+                read,
+            ),
+            _ => read(&Vec::from_iter(0..len as u32), faults),
+        }
+    }
+
     /// A failure's span is within its row's text.
     pub fn read(&self, texts: &[Option<&str>], faults: &mut Faults) -> ArrayRef {
         let (Field { name, ty }, len) = (&self.field, texts.len());
@@ -122,4 +158,31 @@ impl TypedColumn {
         faults.absorb(found.map_failures(explain), |row| row);
         values
     }
+}
+
+#[inline(always)]
+fn patched<T: Copy + Default + Store<Builder = Vec<T>> + for<'a> Read<'a>>(
+    len: usize,
+    quick: impl Fn(usize) -> Option<T>,
+    faults: &mut Faults,
+    read: impl FnOnce(&[u32], &mut Faults) -> ArrayRef,
+) -> ArrayRef {
+    let (mut values, mut left) = (vec![T::default(); len], Vec::new());
+    for (row, value) in values.iter_mut().enumerate() {
+        match quick(row) {
+            Some(number) => *value = number,
+            None => left.push(row as u32),
+        }
+    }
+    let (mut found, mut nulls) = (Faults::default(), NullBufferBuilder::new(len));
+    let others = read(&left, &mut found);
+    faults.absorb(found, |index| left[index as usize]);
+    nulls.append_n_non_nulls(len);
+    let other_values = T::values(&others);
+    left.iter().enumerate().for_each(|(index, &row)| values[row as usize] = T::get(other_values, index));
+    others
+        .nulls()
+        .into_iter()
+        .for_each(|valid| (!valid.inner()).set_indices().for_each(|index| nulls.set_bit(left[index] as usize, false)));
+    T::finish(values, nulls.finish())
 }

@@ -16,6 +16,7 @@ mod sandbox;
 pub mod settings;
 mod shape;
 pub mod spill;
+mod split;
 mod spool;
 
 pub use build::{Build, Built};
@@ -32,6 +33,7 @@ pub use shape::{
     Source, Spread, Tracker,
 };
 
+pub use split::{Boundary, Split};
 pub use spool::spool;
 
 /// The port that a bare node id means in `from`.

@@ -5,7 +5,7 @@ use std::{
     sync::{Arc, atomic::AtomicBool},
 };
 
-use super::{ChangeTable, Emission, Output, spill::SortField};
+use super::{ChangeTable, Emission, Output, Split, spill::SortField};
 use crate::{
     error::Result,
     format::{Destination, InputFile, Records, tail::Bookmark},
@@ -84,9 +84,18 @@ pub trait Source: Send + Sync {
         None
     }
 
-    /// Fails the run for something that only shows at the end. It is not called unless some record was good.
-    fn check_at_end(&self) -> Result<()> {
-        Ok(())
+    /// The declared fields that no record has had so far.
+    fn never_found(&self) -> Vec<String> {
+        Vec::new()
+    }
+
+    /// Cuts its input between records, into pieces of about `bytes`. They must be read in batches of the same size.
+    fn splits(&self, _bytes: u64, _size: Size) -> Result<Vec<Split>> {
+        Ok(vec![Split::WHOLE])
+    }
+
+    fn open_split(&self, _split: Split) -> Box<dyn Feed> {
+        self.open()
     }
 }
 
@@ -111,7 +120,7 @@ impl Feed for std::vec::IntoIter<Records> {
 pub type Parcel = Box<dyn FnOnce() -> Result<Records> + Send>;
 
 /// How large a batch should be: in bytes where it is cut from text, and otherwise in rows.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, serde::Serialize, serde::Deserialize)]
 pub struct Size {
     pub bytes: usize,
     pub rows: usize,

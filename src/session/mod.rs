@@ -3,6 +3,7 @@
 mod job;
 mod run;
 mod snapshot;
+mod spark;
 mod traps;
 
 use std::sync::Arc;
@@ -13,7 +14,7 @@ pub use snapshot::{Focus, Snapshot};
 pub use traps::{GroupChoice, GroupView, TrapBrowser, TrapQuery, TrapRow, TrapView, export_records};
 
 use crate::{
-    debug::{Command, Debugger, Motion, State},
+    debug::Debugger,
     engine::{Options, Outcome},
     flow::Plan,
 };
@@ -23,11 +24,5 @@ pub type Wake = Arc<dyn Fn() + Send + Sync>;
 
 /// Runs a plan to its end, and waits for that.
 pub fn run(plan: Plan, options: Options) -> Outcome {
-    let mut debugger = Debugger::new(Arc::new(plan), options);
-    loop {
-        debugger.ask(Command::Move(Motion::Run));
-        if let State::Ended(outcome) = debugger.state() {
-            return (**outcome).clone();
-        }
-    }
+    Debugger::new(Arc::new(plan), options).run_to_end()
 }

@@ -17,7 +17,7 @@ use crate::{
 const QUEUE: usize = 256;
 const SNAPSHOT_EVERY: Duration = Duration::from_millis(50);
 
-enum Request {
+pub(super) enum Request {
     Command(Command),
     Focus(Focus),
 }
@@ -39,20 +39,17 @@ pub struct Session {
 impl Session {
     /// Starts paused before the first record.
     pub fn start(plan: Plan, options: Options, wake: Wake) -> Result<Self> {
+        Self::spawn(move |inbox, outbox| {
+            let (debugger, focus) = (Debugger::new(Arc::new(plan), options), Focus::default());
+            Server { debugger, outbox, wake, focus, owed: 0, elapsed: Duration::ZERO, shown: Instant::now() }
+                .serve(inbox);
+        })
+    }
+
+    pub(super) fn spawn(serve: impl FnOnce(&Receiver<Request>, Sender<Event>) + Send + 'static) -> Result<Self> {
         let ((requests, inbox), (outbox, events)) = (bounded(QUEUE), bounded(QUEUE));
-        let thread = thread::Builder::new().name("session".into()).stack_size(STACK_BYTES).spawn(move || {
-            let debugger = Debugger::new(Arc::new(plan), options);
-            Server {
-                debugger,
-                outbox,
-                wake,
-                focus: Focus::default(),
-                owed: 0,
-                elapsed: Duration::ZERO,
-                shown: Instant::now(),
-            }
-            .serve(&inbox);
-        });
+        let thread =
+            thread::Builder::new().name("session".into()).stack_size(STACK_BYTES).spawn(move || serve(&inbox, outbox));
         Ok(Self { requests, events, thread: thread.map_err(Error::internal)? })
     }
 

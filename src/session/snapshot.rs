@@ -16,6 +16,8 @@ pub struct Snapshot {
     pub stage: usize,
     pub bytes_done: u64,
     pub bytes_total: u64,
+    /// For a run on Spark, how many tasks have ended and how many there are.
+    pub tasks: Option<(usize, usize)>,
     /// Time spent moving, without the pauses.
     pub elapsed: Duration,
     /// What each node has cost, on all threads.
@@ -52,6 +54,7 @@ impl Snapshot {
             stage: debugger.stage(),
             bytes_done,
             bytes_total: debugger.plan().input_size(),
+            tasks: None,
             elapsed,
             times: debugger.times(),
             timeline: debugger.timeline().to_vec(),

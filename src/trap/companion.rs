@@ -152,5 +152,6 @@ impl Companion {
 
 /// The header of a trap's companion, if it can be read.
 pub fn header_of(trap: &Path) -> Option<Header> {
-    Some(Companion::open(trap).ok()??.header)
+    let first_part = trap.is_dir().then(|| crate::format::parts::parts_in(trap).into_iter().next()).flatten();
+    Some(Companion::open(first_part.as_deref().unwrap_or(trap)).ok()??.header)
 }

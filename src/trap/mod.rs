@@ -32,7 +32,7 @@ pub use part::Part;
 pub use props::TrapProps;
 pub use record::{Failed, RootCause, TrapRecord, readable};
 pub use selection::Selection;
-pub use shelf::{Shelved, runs_of};
+pub use shelf::{Shelved, publish_parts, runs_of};
 pub use surroundings::Surroundings;
 pub use table::Columns;
 pub use writer::{TrapEncoder, TrapWriter};

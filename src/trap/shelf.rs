@@ -8,7 +8,11 @@ use std::{
 use super::{RunInfo, companion::header_of};
 use crate::{
     error::{Error, Result},
-    format::{COMPANION_SUFFIX, HISTORY_SUFFIX, PARTIAL_SUFFIX, with_suffix},
+    format::{
+        COMPANION_SUFFIX, HISTORY_SUFFIX, PARTIAL_SUFFIX,
+        parts::{self, StagedFolder},
+        with_suffix,
+    },
 };
 
 /// One run's trap.
@@ -27,8 +31,9 @@ pub fn runs_of(path: &Path) -> Vec<Shelved> {
     let trap = shelved_from.or_else(|| without(path, PARTIAL_SUFFIX)).unwrap_or_else(|| path.to_owned());
     let history = fs::read_dir(with_suffix(&trap, HISTORY_SUFFIX)).into_iter().flatten().flatten();
     let describe = |path: PathBuf| {
-        let file =
-            fs::metadata(&path).ok().filter(|file| file.is_file() && without(&path, COMPANION_SUFFIX).is_none())?;
+        let file = fs::metadata(&path)
+            .ok()
+            .filter(|file| (file.is_file() || parts::is_ours(&path)) && without(&path, COMPANION_SUFFIX).is_none())?;
         let is_partial = without(&path, PARTIAL_SUFFIX).is_some();
         Some(Shelved { written: file.modified().ok()?.try_into().ok()?, is_partial, path })
     };
@@ -43,13 +48,37 @@ pub fn clear(path: &Path, trap: &Path, run: &RunInfo) -> Result<()> {
     try_clear(path, &with_suffix(trap, HISTORY_SUFFIX), run).map_err(|error| Error::writing(path, &error))
 }
 
+/// The same as [`super::TrapWriter::publish`] and `publish_partial`, for a trap that tasks wrote in parts.
+pub fn publish_parts(folder: StagedFolder, run: &RunInfo, is_finished: bool) -> Result<Option<PathBuf>> {
+    let (trap, written) = (folder.target().to_owned(), parts::parts_in(folder.path()));
+    // Tasks that failed keep their own traps as partial, and here the whole folder says that.
+    for part in &written {
+        let name = part.file_name().unwrap_or_default().to_string_lossy();
+        let renamed = name
+            .rsplit_once(PARTIAL_SUFFIX)
+            .map(|(before, after)| fs::rename(part, part.with_file_name([before, after].concat())));
+        renamed.transpose().map_err(|error| Error::writing(part, &error))?;
+    }
+    let partial = with_suffix(&trap, PARTIAL_SUFFIX);
+    if is_finished || !written.is_empty() {
+        clear(&partial, &trap, run)?;
+    }
+    is_finished.then(|| clear(&trap, &trap, run)).transpose()?;
+    let path = if is_finished { trap } else { partial };
+    (!written.is_empty()).then(|| folder.publish_as(&path, is_finished).map(|()| path)).transpose()
+}
+
 fn try_clear(path: &Path, history: &Path, run: &RunInfo) -> io::Result<()> {
-    if !path.is_file() {
+    if !path.is_file() && !parts::is_ours(path) {
         return Ok(());
     }
     let companion = with_suffix(path, COMPANION_SUFFIX);
     if header_of(path).is_some_and(|earlier| earlier.run.has_same_inputs(run)) {
-        return fs::remove_file(path).and_then(|()| fs::remove_file(companion));
+        return if path.is_dir() {
+            fs::remove_dir_all(path)
+        } else {
+            fs::remove_file(path).and_then(|()| fs::remove_file(companion))
+        };
     }
     fs::create_dir_all(history)?;
     let written =

@@ -90,13 +90,18 @@ impl Folder {
         let mut child = self.command(arguments).spawn().unwrap();
         let (mut pipe, stdin) = (child.stdin.take().unwrap(), stdin.to_vec());
         std::thread::spawn(move || pipe.write_all(&stdin));
-        let output = child.wait_with_output().unwrap();
-        let [stdout, stderr] = [output.stdout, output.stderr].map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
-        Ran { status: output.status.code().unwrap_or(-1), stdout, stderr }
+        child.wait_with_output().unwrap().into()
     }
 
     pub fn run(&self, options: &str) -> Ran {
         self.trapline(&format!("run {FLOW} {options}"), b"")
+    }
+}
+
+impl From<std::process::Output> for Ran {
+    fn from(output: std::process::Output) -> Self {
+        let [stdout, stderr] = [output.stdout, output.stderr].map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
+        Self { status: output.status.code().unwrap_or(-1), stdout, stderr }
     }
 }
 

@@ -106,8 +106,17 @@ proptest! {
         for text in texts {
             let (mut ours, mut theirs) = (Vec::new(), Vec::new());
             let verdict = json::for_each_member(&text, |key, value| ours.push((key, value)));
+            let verdict_is_ok = verdict.is_ok();
             prop_assert_eq!(verdict, json::parse_members(&text, &mut |key, value| theirs.push((key, value))), "on {}", text);
-            prop_assert!(ours.starts_with(&theirs) && ours.len() <= theirs.len() + 1, "on {}", text);
+            let template = verdict_is_ok.then(|| json::Template::new(&text, ours.iter().map(|(_, value)| *value)));
+for (template, other) in template.iter().flat_map(|template| text.char_indices().map(move |at| (template, at))) {
+let changed = [&text[..other.0], ["1", "\"", ""][other.0 % 3], &text[other.0 + other.1.len_utf8()..]].concat();
+let (mut guessed, mut parsed) = (Vec::new(), Vec::new());
+if template.values(&changed, |_, value| guessed.push(value)).is_some() {
+prop_assert!(json::parse_members(&changed, &mut |_, value| parsed.push(value)).is_ok() && guessed == parsed, "on {}", changed);
+}
+}
+prop_assert!(ours.starts_with(&theirs) && ours.len() <= theirs.len() + 1, "on {}", text);
         }
     }
 

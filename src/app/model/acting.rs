@@ -33,7 +33,7 @@ impl Workspace {
             Action::Run | Action::RunAfresh | Action::Step | Action::NextRecord => {
                 activity != Activity::Running && !self.editor.document().nodes.is_empty()
             }
-            Action::Pause => activity == Activity::Running,
+            Action::Pause => activity == Activity::Running && !self.runner.is_remote,
             Action::Stop => activity != Activity::Idle,
             Action::Back
             | Action::RunBack

@@ -11,6 +11,7 @@ use crate::{
     flow::{Compiled, Plan, SavedBreakpoint},
     format::{Destination, identity},
     session::{Event, Focus, Job, Session, Snapshot},
+    spark::Cluster,
     trap::TrapRecord,
 };
 
@@ -24,7 +25,7 @@ pub enum Activity {
 
 /// Something that the rest of the window should react to.
 pub enum News {
-    /// With where its failures go, unless it runs a record that is already trapped.
+    /// With where its failures go, unless it runs a record that is already trapped, or is on Spark.
     Started(Option<Arc<LiveTraps>>),
     /// The flow has problems, so it did not start.
     Refused,
@@ -44,6 +45,10 @@ pub struct Runner {
     pub snapshot: Option<Snapshot>,
     pub pauses_on_trap: bool,
     pub aggregates_warnings: bool,
+    /// Where Run goes, if not to this machine. Stepping is always done here.
+    pub cluster: Option<Cluster>,
+    /// Whether the latest run went there.
+    pub is_remote: bool,
     pub watches: Vec<String>,
     /// The editor's revision when the run started.
     pub revision: u64,
@@ -169,7 +174,7 @@ impl Runner {
             let started = |start: Result<Start>| {
                 let start = start?;
                 let own = if let Start::Single(_, own, _) = &start { Some(own.clone()) } else { None };
-                self.start(start, editor, services).map(|started| (started, own))
+                self.start(start, &motion, editor, services).map(|started| (started, own))
             };
             match Job::take(&mut slot).map(started) {
                 Some(Ok((News::Asks(files), _))) => self.question = Some((files, motion)),
@@ -209,7 +214,8 @@ impl Runner {
         news
     }
 
-    fn start(&mut self, start: Start, editor: &mut Editor, services: &Services) -> Result<News> {
+    fn start(&mut self, start: Start, motion: &Motion, editor: &mut Editor, services: &Services) -> Result<News> {
+        let cluster = self.cluster.clone().filter(|_| matches!((&start, motion), (Start::Whole(..), Motion::Run)));
         let (plan, live, single) = match start {
             Start::Single(plan, _, record) => (plan, None, Some(*record)),
             Start::Whole(compiled, foreign) => {
@@ -219,7 +225,7 @@ impl Runner {
                 if !foreign.is_empty() {
                     return Ok(News::Asks(foreign));
                 }
-                (plan, Some(Arc::new(LiveTraps::new()?)), None)
+                (plan, cluster.is_none().then(LiveTraps::new).transpose()?.map(Arc::new), None)
             }
         };
         let options = Options {
@@ -229,7 +235,12 @@ impl Runner {
             ..services.options.clone().for_debugging()
         };
         *self = Self {
-            session: Some(Session::start(plan, options, services.wake.clone())?),
+            is_remote: cluster.is_some(),
+            session: Some(match cluster {
+                Some(cluster) => Session::start_on(cluster, plan, options, services.wake.clone())?,
+                None => Session::start(plan, options, services.wake.clone())?,
+            }),
+            cluster: self.cluster.clone(),
             pauses_on_trap: self.pauses_on_trap,
             watches: self.watches.clone(),
             single,
@@ -241,7 +252,7 @@ impl Runner {
     }
 
     fn tell(&mut self, editor: &Editor, focus: &Focus) {
-        let Some(session) = &self.session else { return };
+        let Some(session) = self.session.as_ref().filter(|_| !self.is_remote) else { return };
         if self.told.focus != *focus && session.focus(focus.clone()) {
             self.told.focus = focus.clone();
         }

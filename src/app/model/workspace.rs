@@ -11,6 +11,7 @@ use crate::{
         view::ViewState,
     },
     debug::State,
+    engine::Ending,
     flow::{Document, Overrides, split_wire},
     preview::Interest,
     session::{Focus, Snapshot},
@@ -146,9 +147,14 @@ impl Workspace {
         self.runner.snapshot.as_ref().filter(|_| !is_stale)
     }
 
+    /// The same, unless its rows are on a cluster.
+    pub fn local_run(&self) -> Option<&Snapshot> {
+        self.current_run().filter(|_| !self.runner.is_remote)
+    }
+
     /// Where the Data panel's rows come from.
     pub fn basis(&self) -> Option<Basis<'_>> {
-        let basis = match (self.current_run(), &self.previewer.preview) {
+        let basis = match (self.local_run(), &self.previewer.preview) {
             (Some(Snapshot { sample, inquiry, state, .. }), _) => {
                 let origin = match state {
                     State::Running => Origin::Moving,
@@ -201,6 +207,15 @@ impl Workspace {
                 News::Refused => self.dock = Dock::Problems,
                 News::Paused => self.follow_cursor(),
                 News::Ended => {
+                    if let Some(outcome) = self
+                        .runner
+                        .outcome()
+                        .filter(|outcome| self.runner.is_remote && outcome.ending != Ending::Stopped)
+                    {
+                        // Opened afresh, since the folder has the name of the last run's.
+                        (self.traps.live, self.traps.trap) = (None, None);
+                        self.traps.show(outcome.traps.first().cloned(), &services.wake);
+                    }
                     self.side = if self.can(Action::Keep) { Side::Record } else { Side::Settings };
                     self.editor.check_again();
                     self.editor
@@ -231,7 +246,7 @@ impl Workspace {
 
     fn poll_rows(&mut self, services: &Services) {
         let shows_settings = self.side == Side::Settings && self.runner.activity() != Activity::Running;
-        let interest = (!self.is_trap_only && (self.current_run().is_none() || shows_settings)).then(|| Interest {
+        let interest = (!self.is_trap_only && (self.local_run().is_none() || shows_settings)).then(|| Interest {
             wire: self.watched.clone(),
             tried: self
                 .selected

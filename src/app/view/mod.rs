@@ -21,6 +21,7 @@ mod status;
 mod timeline;
 mod toolbar;
 mod traps;
+mod venue;
 
 use eframe::egui::{CentralPanel, Frame, Id, Panel, Ui};
 pub use prompt::Prompt;

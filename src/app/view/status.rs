@@ -72,6 +72,11 @@ fn state(workspace: &Workspace, colors: &Colors) -> Line {
     };
     let records = counted(snapshot.records(), "record");
     match &snapshot.state {
+        State::Running if let Some((done, all)) = snapshot.tasks => {
+            let detail =
+                if all == 0 { "starting".into() } else { format!("{done} of {}", counted(all as u64, "task")) };
+            line(icon::PLAY, colors.link, "Running on Spark", detail)
+        }
         State::Running => line(icon::PLAY, colors.link, "Running", format!("{records}{}", pace(snapshot))),
         State::Paused(pause) => {
             let place = pause.at.as_ref().map(|at| format!("record {} in {}", grouped(at.record), at.node));

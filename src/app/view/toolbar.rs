@@ -111,6 +111,7 @@ fn run_controls(ui: &mut Ui, app: &mut App) {
         Activity::Running => (Action::Pause, label(Action::Pause), icon::PAUSE),
     };
     control(ui, app, action, Button::new(text).icon(symbol).primary().min_width(100.0));
+    super::venue::show(ui, app);
     control(ui, app, Action::Stop, Button::new(label(Action::Stop)).icon(icon::STOP));
     ui.add_space(14.0);
     control(ui, app, Action::RunBack, Button::symbol(icon::TO_START, label(Action::RunBack)));

@@ -18,11 +18,11 @@ const MAX_BUILT_BYTES: usize = 64 << 20;
 
 pub const FUNCTIONS: &[Function] = &[
     Function::new("upper(text)", "In capitals", ["upper('café')", "CAFÉ"], |args| {
-        args.call(&[Text], Text, |call| recased(call, str::make_ascii_uppercase, char::to_uppercase))
+        args.call(&[Text], Text, |call| recased(call, u8::to_ascii_uppercase, char::to_uppercase))
     })
     .also(&["ucase"]),
     Function::new("lower(text)", "In small letters", ["lower('GET')", "get"], |args| {
-        args.call(&[Text], Text, |call| recased(call, str::make_ascii_lowercase, char::to_lowercase))
+        args.call(&[Text], Text, |call| recased(call, u8::to_ascii_lowercase, char::to_lowercase))
     })
     .also(&["lcase"]),
     Function::new("length(text)", "The number of characters", ["length('café')", "4"], |args| {
@@ -272,7 +272,11 @@ fn separated(args: Arguments) -> Result<Tree> {
 }
 
 /// Each character maps to one character, as in DuckDB, so a text keeps its length.
-fn recased<I: Iterator<Item = char>>(call: &mut Call, ascii: impl Fn(&mut str), any: impl Fn(char) -> I) -> ArrayRef {
+fn recased<I: Iterator<Item = char>>(call: &mut Call, ascii: impl Fn(&u8) -> u8, any: impl Fn(char) -> I) -> ArrayRef {
+    let texts = call.arguments[0].clone().spread(call.len);
+    if let Some(recased) = crate::tuple::text::map_ascii(&texts, &ascii) {
+        return recased;
+    }
     let text = call.all::<&str>().remove(0);
     let single = |c: char| match (c, any(c).next(), any(c).nth(1)) {
         (_, Some(mapped), None) | ('İ', Some(mapped), _) => mapped,
@@ -280,13 +284,7 @@ fn recased<I: Iterator<Item = char>>(call: &mut Call, ascii: impl Fn(&mut str), 
         _ => c,
     };
     written(call.len, |row, out| {
-        let text = text(row)?;
-        if text.is_ascii() {
-            out.push_str(text);
-            ascii(out);
-        } else {
-            out.extend(text.chars().map(single));
-        }
+        out.extend(text(row)?.chars().map(|c| if c.is_ascii() { ascii(&(c as u8)).into() } else { single(c) }));
         Some(())
     })
 }

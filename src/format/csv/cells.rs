@@ -24,25 +24,30 @@ pub struct Cells {
 }
 
 impl Cells {
+    /// A cell with any quotes.
+    #[inline(always)]
+    pub fn raw(&self, row: usize, place: usize) -> Option<Span> {
+        let cell = Some(self.firsts[row]).filter(|&first| first != VOID)? as usize + place;
+        Some([
+            self.starts[cell],
+            if place + 1 == self.width { self.records[row][1] } else { self.starts[cell + 1] - 1 },
+        ])
+    }
+
     /// Some cells of one column, and the text of those that had doubled quotes. Their spans count on from the end of the chunk.
     #[inline]
-    pub fn column(&self, place: usize, rows: impl Iterator<Item = usize>) -> (Vec<Span>, String) {
-        let (text, is_last, mut unescaped) = (self.text.as_str(), place + 1 == self.width, String::new());
-        let (starts, firsts, records) = (self.starts.as_slice(), self.firsts.as_slice(), self.records.as_slice());
-        let span = |row: usize| {
-            if firsts[row] == VOID {
-                return NO_SPAN;
-            }
-            let cell = firsts[row] as usize + place;
-            let (start, end) = (starts[cell], if is_last { records[row][1] } else { starts[cell + 1] - 1 });
-            match self.quote {
+    pub fn column(&self, place: usize, rows: impl ExactSizeIterator<Item = usize>) -> (Vec<Span>, String) {
+        let (text, mut spans, mut unescaped) = (self.text.as_str(), vec![NO_SPAN; rows.len()], String::new());
+        for (span, row) in spans.iter_mut().zip(rows) {
+            let Some([start, end]) = self.raw(row, place) else { continue };
+            *span = match self.quote {
                 Some(quote) if text.as_bytes().get(start as usize) == Some(&quote) => {
                     inside(text, [start + 1, end - 1], quote, &mut unescaped)
                 }
                 _ => [start, end],
-            }
-        };
-        (rows.map(span).collect(), unescaped)
+            };
+        }
+        (spans, unescaped)
     }
 }
 

@@ -13,7 +13,7 @@ use crate::{
         Records, TypedColumn,
         chunk::{Chunk, Found},
     },
-    tuple::{Column, Faults, Type, text::Span},
+    tuple::{Column, Faults, Type, digits::Digits, text::Span},
 };
 
 /// How one file's records are laid out.
@@ -48,18 +48,33 @@ impl Table {
             if column.field.ty == Type::Text {
                 return Column::deferred(TextColumn { cells: cells.clone(), place: *place });
             }
-            let (spans, spare) = cells.column(*place, 0..records.len());
-            let cell = |span: &Span| match span.map(|at| at as usize) {
-                [start, end] if end <= whole.len() => whole.get(start..end),
-                [start, end] => spare.get(start - whole.len()..end - whole.len()),
+            let read = |rows: &[u32], faults: &mut Faults| {
+                let (spans, spare) = cells.column(*place, rows.iter().map(|&row| row as usize));
+                let cell = |span: &Span| match span.map(|at| at as usize) {
+                    [start, end] if end <= whole.len() => whole.get(start..end),
+                    [start, end] => spare.get(start - whole.len()..end - whole.len()),
+                };
+                let mut found = Faults::default();
+                let values = column.read(&spans.iter().map(cell).collect::<Vec<_>>(), &mut found);
+                let in_record = |index: u32, failure: Failure| {
+                    failure.shifted((spans[index as usize][0] - records[rows[index as usize] as usize][0]) as usize)
+                };
+                faults.absorb(found.map_failures(in_record), |index| index);
+                values
             };
-            let mut found = Faults::default();
-            let values = column.read(&spans.iter().map(cell).collect::<Vec<_>>(), &mut found);
-            let in_record = |row: u32, failure: Failure| {
-                failure.shifted((spans[row as usize][0] - records[row as usize][0]) as usize)
-            };
-            faults.absorb(found.map_failures(in_record), |row| row);
-            values.into()
+            let (cells, place) = (&*cells, *place);
+            column
+                .read_quickly(
+                    records.len(),
+                    #[inline(always)]
+                    move |row| {
+                        let [start, end] = cells.raw(row, place)?;
+                        Digits::within(whole.as_bytes(), start as usize, end as usize)
+                    },
+                    &mut faults,
+                    read,
+                )
+                .into()
         };
         let columns = self.columns.iter().map(column).collect();
         Records {

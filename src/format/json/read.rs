@@ -11,8 +11,9 @@ use crate::{
     tuple::{
         Column, Faults, Type,
         bytes::word,
-        cell::collect_nullable,
-        json::{for_each_member, unquoted},
+        cell::{Collected, collect_nullable},
+        digits::Digits,
+        json::{Template, for_each_member, plain_string, unquoted},
     },
 };
 
@@ -52,12 +53,22 @@ impl Fields {
     /// One column for each field. A failure's span is within its record.
     pub fn read<'a>(&self, len: usize, record: impl Fn(usize) -> Option<&'a str>, faults: &mut Faults) -> Vec<Column> {
         let width = self.columns.len();
-        let mut table: Vec<Option<&str>> = vec![None; len * width];
-        for row in 0..len {
+        let (mut table, mut usual, mut unusual) = (vec![None; len * width], None::<Usual>, 0_usize);
+        for (row, json) in (0..len).filter_map(|row| Some((row, record(row)?))) {
             let values = &mut table[row * width..(row + 1) * width];
-            if let Some(Err(failure)) = record(row).map(|json| pick(json, &self.keys, values)) {
-                values.fill(None);
-                faults.fail(row, failure.within("ReadError", "Cannot read the record"));
+            if usual.as_ref().is_some_and(|usual| usual.pick(json, values)) {
+                continue;
+            }
+            values.fill(None);
+            unusual += 1;
+            match pick(json, &self.keys, values) {
+                // Where records all differ, it soon stops trying to learn them.
+                Ok(()) if unusual.is_power_of_two() => usual = Some(Usual::of(json, &self.keys)),
+                Ok(()) => {}
+                Err(failure) => {
+                    values.fill(None);
+                    faults.fail(row, failure.within("ReadError", "Cannot read the record"));
+                }
             }
         }
         let column = |(index, column): (usize, &TypedColumn)| {
@@ -66,14 +77,33 @@ impl Fields {
                 self.found[index].store(true, Ordering::Relaxed);
             }
             let mut found = Faults::default();
-            let mut text = |row| unquoted(value(row)?).map_err(|failure| found.fail(row, failure)).ok()?;
+            let text =
+                |row, faults: &mut Faults| unquoted(value(row)?).map_err(|failure| faults.fail(row, failure)).ok()?;
             let values = match column.field.ty {
                 Type::Json => collect_nullable((0..len).map(|row| value(row).filter(|json| *json != "null"))),
-                Type::Text => collect_nullable((0..len).map(text)),
-                _ => {
-                    let texts: Vec<Option<Cow<str>>> = (0..len).map(&mut text).collect();
-                    column.read(&texts.iter().map(Option::as_deref).collect::<Vec<_>>(), &mut found)
+                Type::Text => {
+                    let mut texts = Collected::with_capacity(len);
+                    for row in 0..len {
+                        match value(row).and_then(plain_string) {
+                            Some(plain) => texts.push_text(Some(plain)),
+                            None => texts.push_text(text(row, &mut found).as_deref()),
+                        }
+                    }
+                    texts.finish()
                 }
+                _ => column.read_quickly(
+                    len,
+                    #[inline(always)]
+                    |row| Digits::of(value(row)?.as_bytes()),
+                    &mut found,
+                    |rows, faults| {
+                        let decoded = |(index, &row): (usize, &u32)| {
+                            unquoted(value(row as usize)?).map_err(|failure| faults.fail(index, failure)).ok()?
+                        };
+                        let texts: Vec<Option<Cow<str>>> = rows.iter().enumerate().map(decoded).collect();
+                        column.read(&texts.iter().map(Option::as_deref).collect::<Vec<_>>(), faults)
+                    },
+                ),
             };
             let in_record = |row: u32, failure: Failure| match value(row as usize).zip(record(row as usize)) {
                 Some((value, record)) => {
@@ -116,28 +146,57 @@ fn add_path(keys: &mut Keys, path: &str, column: usize, is_top: bool) {
     }
 }
 
+impl Keys {
+    /// The key for a name, and whether its letter case is the same.
+    #[inline(always)]
+    fn find(&self, name: &str) -> Option<(&Key, bool)> {
+        let alike = self.0.get(&outline(name))?;
+        let exact = alike.iter().find(|key| key.name == name).map(|key| (key, true));
+        exact.or_else(|| Some((alike.iter().find(|key| key.name.eq_ignore_ascii_case(name))?, false)))
+    }
+}
+
+#[inline(always)]
+fn take<'a>((key, is_exact): (&Key, bool), value: &'a str, values: &mut [Option<&'a str>]) {
+    // A key in another letter case only fills a gap that the exact one has left.
+    if let Some(column) = key.column.filter(|&column| is_exact || values[column].is_none()) {
+        values[column] = Some(value);
+    }
+    if !key.inside.0.is_empty() && value.starts_with('{') {
+        // The outer read has already checked this text.
+        let _ = pick(value, &key.inside, values);
+    }
+}
+
 fn pick<'a>(json: &'a str, keys: &Keys, values: &mut [Option<&'a str>]) -> Result<(), Failure> {
-    for_each_member(
-        json,
-        #[inline(always)]
-        |name, value| {
-            let Some(alike) = keys.0.get(&outline(&name)) else { return };
-            let is_same = |key: &&Key| match name.len() {
-                len @ ..=8 => key.name.len() == len && word(key.name.as_bytes()) == word(name.as_bytes()),
-                _ => key.name == name,
-            };
-            let exact = alike.iter().find(is_same);
-            let Some(key) = exact.or_else(|| alike.iter().find(|key| key.name.eq_ignore_ascii_case(&name))) else {
-                return;
-            };
-            // A key in another letter case only fills a gap that the exact one has left.
-            if let Some(column) = key.column.filter(|&column| exact.is_some() || values[column].is_none()) {
-                values[column] = Some(value);
-            }
-            if !key.inside.0.is_empty() && value.starts_with('{') {
-                // The outer read has already checked this text.
-                let _ = pick(value, &key.inside, values);
-            }
-        },
-    )
+    for_each_member(json, |name, value| keys.find(&name).into_iter().for_each(|key| take(key, value, values)))
+}
+
+/// A recent record's layout, and what each of its members is to us.
+struct Usual<'k> {
+    template: Template,
+    keys: Vec<Option<(&'k Key, bool)>>,
+}
+
+impl<'k> Usual<'k> {
+    /// The record must be valid.
+    fn of(json: &str, keys: &'k Keys) -> Self {
+        let mut members = Vec::new();
+        let _ = for_each_member(json, |name, value| members.push((keys.find(&name), value)));
+        let template = Template::new(json, members.iter().map(|(_, value)| *value));
+        Self { template, keys: members.into_iter().map(|(key, _)| key).collect() }
+    }
+
+    fn pick<'a>(&self, json: &'a str, values: &mut [Option<&'a str>]) -> bool {
+        let found = self.template.values(
+            json,
+            #[inline(always)]
+            |member, value| {
+                if let Some(key) = self.keys[member] {
+                    take(key, value, values);
+                }
+            },
+        );
+        found.is_some()
+    }
 }

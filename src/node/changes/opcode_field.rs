@@ -60,8 +60,8 @@ impl Source for Reading<Arc<dyn Source>> {
         Some(Box::new(Reading { inner: self.inner.follow(resume, cancelled)?, index: self.index }))
     }
 
-    fn check_at_end(&self) -> Result<()> {
-        self.inner.check_at_end()
+    fn never_found(&self) -> Vec<String> {
+        self.inner.never_found()
     }
 }
 

@@ -8,7 +8,7 @@ use super::{
     typing::Spellings,
 };
 use crate::{
-    error::{Code, Error, Result},
+    error::Result,
     format::{
         chunk::Chunker,
         json::{
@@ -75,16 +75,8 @@ impl TextFormat for JsonFormat {
         Ok(Box::new((Splitter::begin(chunker, self.records.as_deref())?, self.fields.clone())))
     }
 
-    fn check_at_end(&self) -> Result<()> {
-        let missing: Vec<&str> = self.fields.never_found().collect();
-        if missing.is_empty() {
-            return Ok(());
-        }
-        let message = format!(
-            "no record has `{}`; check the spelling in `types`, and `records` if they are inside one object",
-            missing.join("` or `")
-        );
-        Err(Error::backend(Code::FieldNeverFound, message))
+    fn never_found(&self) -> Vec<String> {
+        self.fields.never_found().map(Into::into).collect()
     }
 }
 

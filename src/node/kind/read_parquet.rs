@@ -12,7 +12,7 @@ use crate::{
         parquet::read::{ParquetFile, convert, unreadable},
     },
     node::{
-        Build, Category, Feed, Info, Inputs, Node, Parcel, Shape, Size, Source,
+        Build, Category, Feed, Info, Inputs, Node, Parcel, Shape, Size, Source, Split,
         settings::{FieldRef, InPath, List},
     },
     tuple::{Batch, Column, Faults, Field, Schema},
@@ -78,7 +78,16 @@ struct ParquetSource {
 
 impl Source for ParquetSource {
     fn open(&self) -> Box<dyn Feed> {
-        Box::new(ParquetFeed { source: self.clone(), next_file: 0, open: None })
+        self.open_split(Split::WHOLE)
+    }
+
+    fn splits(&self, bytes: u64, _: Size) -> Result<Vec<Split>> {
+        Split::of_files(self.files.iter().map(|file| file.size()), bytes, |_| Ok(Vec::new()))
+    }
+
+    fn open_split(&self, Split { from, to }: Split) -> Box<dyn Feed> {
+        let files = self.files[from.file..to.file.min(self.files.len())].to_vec();
+        Box::new(ParquetFeed { source: Self { files, ..self.clone() }, next_file: 0, open: None })
     }
 }
 

@@ -1,8 +1,11 @@
 //! What every reader of text files shares: going through the files, and the fields that say where a record was.
 
-use std::sync::{
-    Arc, Mutex,
-    atomic::{AtomicBool, AtomicU64},
+use std::{
+    cmp::Ordering,
+    sync::{
+        Arc, Mutex,
+        atomic::{AtomicBool, AtomicU64},
+    },
 };
 
 use schemars::JsonSchema;
@@ -12,7 +15,7 @@ use crate::{
     error::{Code, Error, Result},
     format::{Encoding, InputFile, Listing, Records, chunk::Chunker, tail::Bookmark},
     node::{
-        Build, Feed, Parcel, Shape, Size, Source,
+        Boundary, Build, Feed, Parcel, Shape, Size, Source, Split,
         settings::{EncodingName, NewField},
     },
     tuple::{Schema, Type, cell::collect},
@@ -109,8 +112,8 @@ pub trait TextFormat: Send + Sync + 'static {
         self.begin(&mut chunker).map(|reader| (chunker, reader))
     }
 
-    fn check_at_end(&self) -> Result<()> {
-        Ok(())
+    fn never_found(&self) -> Vec<String> {
+        Vec::new()
     }
 }
 
@@ -136,20 +139,50 @@ impl TextSource {
 
 impl Source for TextSource {
     fn open(&self) -> Box<dyn Feed> {
-        Box::new(TextFeed { source: self.clone(), next_file: 0, open: None, progress: Arc::default() })
+        self.open_split(Split::WHOLE)
+    }
+
+    fn open_split(&self, split: Split) -> Box<dyn Feed> {
+        Box::new(TextFeed {
+            source: self.clone(),
+            split,
+            next_file: split.from.file,
+            open: None,
+            progress: Arc::default(),
+        })
+    }
+
+    fn splits(&self, bytes: u64, size: Size) -> Result<Vec<Split>> {
+        Split::of_files(self.files.iter().map(|file| file.size()), bytes, |file| {
+            let (mut chunker, mut reader) = self.format.open(&self.files[file], self.encoding, Arc::default())?;
+            let (mut boundaries, mut last) = (Vec::new(), chunker.offset());
+            let can_jump = chunker.can_jump(self.encoding);
+            // The parcels are dropped, so records are found but not parsed.
+            while let here = (Boundary { file, offset: chunker.offset(), line: chunker.line() })
+                && can_jump
+                && reader.next(&mut chunker, size)?.is_some()
+            {
+                if here.offset - last >= bytes {
+                    boundaries.push(here);
+                    last = here.offset;
+                }
+            }
+            Ok(boundaries)
+        })
     }
 
     fn follow(&self, resume: Option<Bookmark>, cancelled: Arc<AtomicBool>) -> Option<Box<dyn Feed>> {
         Some(Box::new(super::following::Following::new(self.clone(), resume, cancelled)))
     }
 
-    fn check_at_end(&self) -> Result<()> {
-        self.format.check_at_end()
+    fn never_found(&self) -> Vec<String> {
+        self.format.never_found()
     }
 }
 
 struct TextFeed {
     source: TextSource,
+    split: Split,
     next_file: usize,
     open: Option<Opened>,
     progress: Arc<AtomicU64>,
@@ -158,24 +191,30 @@ struct TextFeed {
 impl Feed for TextFeed {
     fn next(&mut self, size: Size) -> Result<Option<Parcel>> {
         let TextSource { files, encoding, place, format, peeked } = &self.source;
+        let Split { from, to } = self.split;
         loop {
-            if let Some((chunker, reader)) = &mut self.open
-                && let Some(parcel) = reader.next(chunker, size)?
-            {
-                return Ok(Some(place.fill(parcel)));
+            if let Some((chunker, reader)) = &mut self.open {
+                match (self.next_file - 1, chunker.offset()).cmp(&(to.file, to.offset)) {
+                    Ordering::Less => {}
+                    Ordering::Equal => return Ok(None),
+                    Ordering::Greater => return Err(chunker.file().changed()),
+                }
+                if let Some(parcel) = reader.next(chunker, size)? {
+                    return Ok(Some(place.fill(parcel)));
+                }
             }
-            let Some(file) = files.get(self.next_file) else { return Ok(None) };
-            self.next_file += 1;
-            self.open = Some(
-                match peeked
-                    .lock()
-                    .ok()
-                    .and_then(|mut peeked| peeked.take_if(|chunker| Arc::ptr_eq(chunker.file(), file)))
-                {
-                    Some(mut chunker) => format.begin(&mut chunker).map(|reader| (chunker, reader))?,
-                    None => format.open(file, *encoding, self.progress.clone())?,
-                },
-            );
+            let Some(file) = files.get(self.next_file).filter(|_| (self.next_file, 0) < (to.file, to.offset)) else {
+                return Ok(None);
+            };
+            let is_this_file = |chunker: &mut Chunker| Arc::ptr_eq(chunker.file(), file);
+            let (mut chunker, reader) = match peeked.lock().ok().and_then(|mut peeked| peeked.take_if(is_this_file)) {
+                Some(mut chunker) => format.begin(&mut chunker).map(|reader| (chunker, reader))?,
+                None => format.open(file, *encoding, self.progress.clone())?,
+            };
+            if self.next_file == from.file && from.offset > 0 {
+                chunker.jump(from.offset, from.line)?;
+            }
+            (self.open, self.next_file) = (Some((chunker, reader)), self.next_file + 1);
         }
     }
 }

@@ -14,8 +14,29 @@ const BLOCK_BYTES: usize = 64 << 10;
 pub struct BatchFile {
     file: Option<File>,
     lengths: Vec<usize>,
-    pending: Vec<Batch>,
-    pending_bytes: usize,
+    pending: Block,
+}
+
+/// Small batches on their way to becoming bytes together.
+#[derive(Default)]
+pub struct Block {
+    batches: Vec<Batch>,
+    weight: usize,
+}
+
+impl Block {
+    /// Gives the bytes once there are enough.
+    pub fn add(&mut self, batch: &Batch) -> Result<Option<Vec<u8>>> {
+        let batch = batch.restarted().detached();
+        self.weight += batch.weight();
+        self.batches.push(batch);
+        if self.weight < BLOCK_BYTES { Ok(None) } else { self.take() }
+    }
+
+    pub fn take(&mut self) -> Result<Option<Vec<u8>>> {
+        let Self { batches, .. } = std::mem::take(self);
+        (!batches.is_empty()).then(|| Batch::concat(&Vec::from_iter(&batches)).to_bytes()).transpose()
+    }
 }
 
 impl BatchFile {
@@ -32,10 +53,7 @@ impl BatchFile {
     }
 
     pub fn write(&mut self, batch: &Batch) -> Result<()> {
-        let batch = batch.restarted().detached();
-        self.pending_bytes += batch.weight();
-        self.pending.push(batch);
-        if self.pending_bytes < BLOCK_BYTES { Ok(()) } else { self.flush() }
+        self.pending.add(batch)?.map_or(Ok(()), |bytes| self.write_bytes(&bytes))
     }
 
     /// Takes a batch that already is bytes.
@@ -49,13 +67,7 @@ impl BatchFile {
     }
 
     fn flush(&mut self) -> Result<()> {
-        let pending = std::mem::take(&mut self.pending);
-        self.pending_bytes = 0;
-        if pending.is_empty() {
-            Ok(())
-        } else {
-            self.write_bytes(&Batch::concat(&Vec::from_iter(&pending)).to_bytes()?)
-        }
+        self.pending.take()?.map_or(Ok(()), |bytes| self.write_bytes(&bytes))
     }
 
     pub fn read(mut self) -> Result<Batches> {

@@ -11,7 +11,7 @@ use std::{
     path::{Path, PathBuf},
 };
 
-pub use batch_file::BatchFile;
+pub use batch_file::{BatchFile, Block};
 pub use key_file::KeyFile;
 pub use merge::Runs;
 pub use sorter::{SortField, Sorter, order_of};

@@ -4,6 +4,7 @@ mod scan;
 
 use std::{borrow::Cow, fmt};
 
+pub use scan::Template;
 use serde::{
     Deserialize, Deserializer as _,
     de::{IgnoredAny, MapAccess, Visitor},
@@ -75,14 +76,21 @@ pub fn elements(json: &str) -> Option<Vec<&str>> {
 }
 
 /// A valid value as plain text: a string without its quotes and escapes, nothing for `null`, anything else as it is.
-#[inline(always)]
+#[inline]
 pub fn unquoted(value: &str) -> Result<Option<Cow<'_, str>>, Failure> {
     match value.as_bytes() {
         b"null" => Ok(None),
-        [b'"', inside @ .., b'"'] if !has_backslash(inside) => Ok(Some(Cow::Borrowed(&value[1..value.len() - 1]))),
+        _ if let Some(plain) = plain_string(value) => Ok(Some(Cow::Borrowed(plain))),
         [b'"', ..] => serde_json::from_str(value).map(|Text(text)| Some(text)).map_err(|error| invalid(value, &error)),
         _ => Ok(Some(Cow::Borrowed(value))),
     }
+}
+
+/// What is inside a valid value, if that is a string without escapes.
+#[inline(always)]
+pub fn plain_string(value: &str) -> Option<&str> {
+    let [b'"', inside @ .., b'"'] = value.as_bytes() else { return None };
+    (!has_backslash(inside)).then(|| &value[1..value.len() - 1])
 }
 
 #[inline(always)]

@@ -2,7 +2,7 @@
 
 use wide::u8x16;
 
-use crate::tuple::bytes::masks;
+use crate::tuple::bytes::{masks, wide_word};
 
 const MAX_DEPTH: u32 = 32;
 
@@ -16,6 +16,49 @@ pub fn members<'a>(json: &'a str, mut visit: impl FnMut(&'a str, &'a str)) -> Op
         Some(())
     })?;
     json.as_bytes()[end..].iter().all(|&byte| is_space(byte)).then_some(())
+}
+
+/// The text around an object's values. Records that one program wrote mostly share it, and comparing it beats parsing it.
+pub struct Template {
+    /// Before each value, and after the last.
+    gaps: Vec<Gap>,
+}
+
+struct Gap {
+    text: Box<[u8]>,
+    /// Its first sixteen bytes, and a mask of those that it has.
+    word: [u128; 2],
+}
+
+impl Template {
+    /// `values` are the slices of a valid object that hold its members' values.
+    pub fn new<'a>(json: &'a str, values: impl Iterator<Item = &'a str>) -> Self {
+        let mut from = 0;
+        let gap = |value: &str| {
+            let start = value.as_ptr().addr() - json.as_ptr().addr();
+            let text = &json.as_bytes()[std::mem::replace(&mut from, start + value.len())..start];
+            let head = &text[..text.len().min(16)];
+            Gap { text: text.into(), word: [wide_word(head), wide_word(&[u8::MAX; 16][..head.len()])] }
+        };
+        Self { gaps: values.chain([&json[json.len()..]]).map(gap).collect() }
+    }
+
+    /// Visits each value with its number. Nothing if the object is any different, which may show only after some visits.
+    #[inline(always)]
+    pub fn values<'a>(&self, json: &'a str, mut visit: impl FnMut(usize, &'a str)) -> Option<()> {
+        let ((last, gaps), mut scanner, mut at) = (self.gaps.split_last()?, Scanner::new(json), 0);
+        let bytes = json.as_bytes();
+        for (index, Gap { text, word: [word, mask] }) in gaps.iter().enumerate() {
+            let is_here = match bytes[at..].first_chunk() {
+                Some(&here) if text.len() <= 16 => u128::from_le_bytes(here) & mask == *word,
+                _ => bytes[at..].starts_with(text),
+            };
+            let start = is_here.then_some(at + text.len())?;
+            at = scanner.value((*bytes.get(start)?, start), 0)?;
+            visit(index, json.get(start..at)?);
+        }
+        (bytes.len() - at == last.text.len() && bytes[at..].iter().zip(&last.text).all(|(a, b)| a == b)).then_some(())
+    }
 }
 
 /// Methods take the position of a value's first byte, and give the one after its last.
