@@ -23,6 +23,9 @@ impl Interrupt {
                 .and_then(|_| flag::register(number, seen.clone()))
                 .and_then(|_| flag::register_usize(number, signal.clone(), number as usize));
         }
+        // Caught, a limit on file size is an error like a full disk.
+        #[cfg(unix)]
+        let _ = flag::register(signal_hook::consts::SIGXFSZ, Arc::default());
         Self { signal, seen }
     }
 

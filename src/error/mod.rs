@@ -63,7 +63,7 @@ impl Error {
 
     pub fn writing(path: &Path, error: &io::Error) -> Self {
         let code = match error.kind() {
-            io::ErrorKind::StorageFull | io::ErrorKind::QuotaExceeded => Code::DiskFull,
+            io::ErrorKind::StorageFull | io::ErrorKind::QuotaExceeded | io::ErrorKind::FileTooLarge => Code::DiskFull,
             io::ErrorKind::BrokenPipe => Code::PipeClosed,
             _ => Code::OutputUnwritable,
         };

@@ -20,7 +20,7 @@ from typing import IO, Any, cast
 
 from pyspark import RDD, Accumulator, SparkConf, SparkContext, SparkFiles, StorageLevel, TaskContext
 
-HEADER = struct.Struct("<IIQ")
+HEADER = "<IIQ"
 REPORT = 0
 EVERY_TASK = 0xFFFFFFFF
 UNUSABLE = "trapline-unusable:"
@@ -40,7 +40,7 @@ def run_task(names: list[str], number: int, done: Accumulator[int], task: int, b
     context = TaskContext.get()
     with tempfile.NamedTemporaryFile() as inbox, tempfile.TemporaryFile() as complaints:
         for (_, channel, *_), data in blocks:
-            inbox.write(HEADER.pack(channel, task, len(data)))
+            inbox.write(struct.pack(HEADER, channel, task, len(data)))
             inbox.write(data)
         inbox.flush()
         command = [binary, "spark-task", job, inbox.name, str(number), str(task), str(context.cpus() if context else 1)]
@@ -50,8 +50,8 @@ def run_task(names: list[str], number: int, done: Accumulator[int], task: int, b
             raise RuntimeError(f"{UNUSABLE} {error.strerror}") from None
         with process:
             output = cast(IO[bytes], process.stdout)
-            for place, header in enumerate(iter(lambda: output.read(HEADER.size), b"")):
-                channel, target, length = HEADER.unpack(header)
+            for place, header in enumerate(iter(lambda: output.read(struct.calcsize(HEADER)), b"")):
+                channel, target, length = struct.unpack(HEADER, header)
                 yield (target, channel, number, task, place), output.read(length)
             status = process.wait()
         if status != 0:

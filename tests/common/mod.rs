@@ -93,6 +93,17 @@ impl Folder {
         child.wait_with_output().unwrap().into()
     }
 
+    /// The same after a shell command, such as a `ulimit`.
+    pub fn run_within(&self, limits: &str, options: &str) -> Ran {
+        let script = format!("{limits} && exec \"$0\" run {FLOW} {options}");
+        Command::new("sh")
+            .args(["-c", &script, env!("CARGO_BIN_EXE_trapline")])
+            .current_dir(self.0.path())
+            .output()
+            .unwrap()
+            .into()
+    }
+
     pub fn run(&self, options: &str) -> Ran {
         self.trapline(&format!("run {FLOW} {options}"), b"")
     }

@@ -24,7 +24,7 @@ fn a_flow_is_built_from_an_empty_canvas_saved_reopened_and_run() {
         .click("Use int");
     user.click("Add Filter")
         .fill("Where", "levle = 'ERROR'")
-        .sees("did you mean `level`?")
+        .sees("did you mean level?")
         .fill("Where", "level = 'ERROR'");
     user.click("Add Compute")
         .click("Add to set")

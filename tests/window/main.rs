@@ -9,6 +9,7 @@ mod debugging;
 mod editing;
 mod jobs;
 mod keeping;
+mod mishaps;
 mod rows;
 mod running;
 mod traps;
