@@ -34,6 +34,7 @@ use crate::{
 
 pub fn open_window(launch: Launch) -> Result<()> {
     let viewport = ViewportBuilder::default()
+        .with_icon(eframe::icon_data::from_png_bytes(include_bytes!("../../assets/icon.png")).unwrap_or_default())
         .with_app_id("trapline")
         .with_inner_size(Preferences::load(&Services::folders().1).window)
         .with_min_inner_size([1024.0, 640.0]);

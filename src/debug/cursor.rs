@@ -87,12 +87,11 @@ impl Cursor {
             self.recorded().map(|(recorded, _)| recorded).zip(self.mishap().filter(|mishap| mishap.trap.is_none()))
         {
             let position = recorded.pass.position(&self.run.plan, mishap.spot.transaction);
-            let message = format!(
-                "node `{}` failed at {position}, and it has no trap: {}",
-                mishap.record.note.node, mishap.failure
-            );
+            let failed = recorded.pass.write_up(&self.run.plan, mishap);
+            let message =
+                format!("node `{}` failed at {position}, and it has no trap: {}", failed.note.node, mishap.failure);
             return Err(Error::backend(Code::RecordFailed, message)
-                .with_details(mishap.record.stack.lines().map(str::to_owned).collect()));
+                .with_details(failed.stack.lines().map(str::to_owned).collect()));
         }
         let (number, from) = match self.place {
             None => (0, None),

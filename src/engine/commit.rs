@@ -145,11 +145,9 @@ impl Commit {
 
     pub fn commit_traps(&mut self, pass: &Pass, through: Spot) -> Result<()> {
         let mishaps = pass.mishaps_in(None, through);
-        self.tally.add(&self.plan, pass.stage, mishaps);
+        self.tally.add(&self.plan, pass, mishaps);
         for mishap in mishaps {
-            if let Some(writer) = mishap.trap.and_then(|trap| self.traps.get_mut(trap)) {
-                writer.write(&mishap.record)?;
-            }
+            mishap.write_to(&mut self.traps)?;
         }
         Ok(())
     }

@@ -2,11 +2,11 @@ use std::{cmp::Ordering, ops::Range, time::Duration};
 
 use super::{Side, Sightings, Spot};
 use crate::{
-    error::{Failure, Warning},
+    error::{Failure, Result, Warning},
     flow::{Plan, Step, Wire},
     format::Provenance,
     node::Output,
-    trap::Failed,
+    trap::{Failed, Spelled, TrapWriter},
     tuple::Batch,
 };
 
@@ -41,7 +41,18 @@ pub struct Mishap {
     pub failure: Failure,
     /// The trap that takes it. With none, it ends the run.
     pub trap: Option<usize>,
-    pub record: Failed,
+    /// Its lines for that trap.
+    pub spelled: Option<Spelled>,
+    /// A hash of its masked root cause, if its trap logs.
+    pub cause: Option<u64>,
+}
+
+impl Mishap {
+    /// `writers` has one for each of the plan's traps, or none.
+    pub fn write_to(&self, writers: &mut [TrapWriter]) -> Result<()> {
+        let writer = self.trap.and_then(|trap| writers.get_mut(trap));
+        writer.zip(self.spelled.as_ref()).map_or(Ok(()), |(writer, spelled)| writer.copy(spelled))
+    }
 }
 
 impl Crossing {
@@ -106,6 +117,11 @@ impl Pass {
     /// How many of a step's input rows it has finished with by `spot`.
     pub fn rows_settled(&self, spot: Spot, step: usize) -> u32 {
         self.rows_through(spot, step, Side::Nothing(u16::MAX))
+    }
+
+    /// One of its failures in full. Keeping that for each would cost more than making it again for the few that need it.
+    pub fn write_up(&self, plan: &Plan, mishap: &Mishap) -> Failed {
+        super::diagnosis::write_up(plan, self, mishap.spot, &mishap.failure)
     }
 
     /// The failures after one spot, up to and including another.

@@ -4,10 +4,10 @@ use std::io;
 
 use indexmap::IndexMap;
 
-use super::{Counts, Mishap, Options, Place, Recorded, Side, Spot, appending::Appending};
+use super::{Counts, Mishap, Options, Pass, Place, Recorded, Side, Spot, appending::Appending};
 use crate::{
     error::{
-        Error, Log, Result, message_pattern,
+        Error, Log, Result,
         words::{counted, grouped},
     },
     flow::Plan,
@@ -27,8 +27,8 @@ pub struct Reveal {
     furthest_viewed: Option<Place>,
     is_summed_up: bool,
     aggregate_warnings: bool,
-    /// Failures so far, by node and masked cause.
-    causes: IndexMap<(String, String), u64>,
+    /// For each node and cause, their names and how many failures there have been.
+    causes: IndexMap<(usize, Option<u64>), (String, String, u64)>,
     pub appending: Appending,
     live_traps: Option<TrapEncoder>,
 }
@@ -83,11 +83,11 @@ impl Reveal {
             let bin = u128::from(recorded.bytes_done(mishap.spot)) * TIMELINE_BINS as u128
                 / (u128::from(self.input_size) + 1);
             self.timeline[(bin as usize).min(TIMELINE_BINS - 1)] += 1;
-            self.with_live_traps(|live| live.write(&mishap.record))?;
+            self.with_live_traps(|live| live.write(&pass.write_up(plan, mishap)))?;
         }
         let Some(after) = push_on(&mut self.furthest, recorded.place(spot)) else { return Ok(()) };
         for (mishap, _) in trapped(after).filter(|(_, trap)| plan.traps[*trap].props.log_stack_trace) {
-            self.log_trapped(mishap);
+            self.log_trapped(plan, pass, mishap);
         }
         let is_new = |at: Spot| !self.aggregate_warnings && Some(at) > after && at <= spot;
         for (at, warning) in pass.warnings.iter().filter(|(at, _)| is_new(*at)) {
@@ -112,7 +112,7 @@ impl Reveal {
         if std::mem::replace(&mut self.is_summed_up, true) {
             return;
         }
-        for ((node, cause), count) in self.causes.iter().filter(|(_, count)| **count > LOGGED_PER_CAUSE) {
+        for (node, cause, count) in self.causes.values().filter(|(.., count)| *count > LOGGED_PER_CAUSE) {
             let more = grouped(count - LOGGED_PER_CAUSE);
             self.log.entry(
                 &format!(
@@ -127,16 +127,14 @@ impl Reveal {
         }
     }
 
-    fn log_trapped(&mut self, mishap: &Mishap) {
-        let record = &mishap.record;
-        let root = record.stack.rsplit_once("\nCaused by: ").map_or(record.message.as_str(), |(_, root)| root);
-        let seen = self.causes.entry((record.note.node.clone(), message_pattern(root))).or_default();
+    fn log_trapped(&mut self, plan: &Plan, pass: &Pass, mishap: &Mishap) {
+        let node = plan.stages[pass.stage].steps[mishap.spot.step as usize].node;
+        let (id, cause, seen) = self.causes.entry((node, mishap.cause)).or_default();
         *seen += 1;
         if *seen <= LOGGED_PER_CAUSE {
-            self.log.entry(
-                &format!("TRAPPED in `{}`", record.note.node),
-                &record.stack.lines().map(str::to_owned).collect::<Vec<_>>(),
-            );
+            let failed = pass.write_up(plan, mishap);
+            (*cause, *id) = (failed.cause(), failed.note.node);
+            self.log.entry(&format!("TRAPPED in `{id}`"), &failed.stack.lines().map(str::to_owned).collect::<Vec<_>>());
         }
     }
 

@@ -14,6 +14,7 @@ use crate::{
     flow::{Plan, Step},
     format::Records,
     node::{Context, Operation, Ordered, Output, Parcel, both_versions},
+    trap::Spelled,
     tuple::Batch,
 };
 
@@ -137,12 +138,12 @@ impl Runner {
                     side: Side::Failure,
                     row: *row,
                 };
-                mishaps.push(Mishap {
-                    spot,
-                    trap,
-                    record: diagnosis::write_up(&self.plan, pass, spot, failure),
-                    failure: failure.clone(),
-                });
+                let written = trap
+                    .map(|trap| (diagnosis::write_up(&self.plan, pass, spot, failure), &self.plan.traps[trap].props));
+                let logged = written.as_ref().filter(|(_, props)| props.log_stack_trace);
+                let cause = logged.map(|(failed, _)| xxhash_rust::xxh3::xxh3_64(failed.cause().as_bytes()));
+                let spelled = written.map(|(failed, props)| Spelled::of(&failed, props));
+                mishaps.push(Mishap { spot, trap, spelled, cause, failure: failure.clone() });
             }
             warnings.extend(
                 crossing

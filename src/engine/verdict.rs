@@ -4,7 +4,7 @@ use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Counts, Mishap};
+use super::{Counts, Mishap, Pass};
 use crate::{
     error::{
         Code, Error, Result,
@@ -38,8 +38,8 @@ impl Tally {
         ])
     }
 
-    pub fn add(&mut self, plan: &Plan, stage: usize, mishaps: &[Mishap]) {
-        let tally = &mut self.0[stage];
+    pub fn add(&mut self, plan: &Plan, pass: &Pass, mishaps: &[Mishap]) {
+        let tally = &mut self.0[pass.stage];
         for record in mishaps.chunk_by(|a, b| a.spot.transaction == b.spot.transaction) {
             let traps = || record.iter().filter_map(|mishap| mishap.trap);
             tally.all += u64::from(traps().next().is_some());
@@ -47,7 +47,10 @@ impl Tally {
             for (trap, count) in tally.by_trap.iter_mut().enumerate() {
                 *count += u64::from(traps().any(|taker| taker == trap));
             }
-            tally.first.get_or_insert_with(|| format!("{}: {}", record[0].record.note.node, record[0].record.message));
+            tally.first.get_or_insert_with(|| {
+                let failed = pass.write_up(plan, &record[0]);
+                format!("{}: {}", failed.note.node, failed.message)
+            });
         }
     }
 }

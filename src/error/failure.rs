@@ -2,6 +2,7 @@ use std::{
     borrow::Cow,
     fmt,
     ops::{Deref, Range},
+    sync::Arc,
 };
 
 use serde::{Deserialize, Serialize};
@@ -13,11 +14,11 @@ pub struct Cause {
     pub message: String,
 }
 
-/// Why one record failed. It is boxed so that a kernel's `Result` stays small.
+/// Why one record failed. It is shared so that a kernel's `Result` stays small.
 ///
 /// Messages put a record's text through [`super::words::quoted`], which lets a trap mask it.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Failure(Box<Details>);
+pub struct Failure(Arc<Details>);
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Details {
@@ -37,45 +38,49 @@ impl Failure {
     #[cold]
     pub fn new(class: impl Into<Cow<'static, str>>, message: impl Into<String>) -> Self {
         let chain = vec![Cause { class: class.into(), message: message.into() }];
-        Self(Box::new(Details { chain, frames: Vec::new(), field: None, span: None, foreign: false }))
+        Self(Arc::new(Details { chain, frames: Vec::new(), field: None, span: None, foreign: false }))
     }
 
     /// Wraps this failure in a wider one, whose message ends with this one's.
     pub fn within(mut self, class: &'static str, context: impl fmt::Display) -> Self {
         let message = format!("{context}: {}", self.outer().message);
-        self.0.chain.push(Cause { class: class.into(), message });
+        self.edit().chain.push(Cause { class: class.into(), message });
         self
     }
 
     pub fn in_frame(mut self, name: impl Into<String>, location: Option<String>) -> Self {
-        self.0.frames.push((name.into(), location));
+        self.edit().frames.push((name.into(), location));
         self
     }
 
     pub fn in_field(mut self, field: &str) -> Self {
-        self.0.field = Some(field.to_owned());
+        self.edit().field = Some(field.to_owned());
         self
     }
 
     pub fn at(mut self, span: Range<usize>) -> Self {
-        self.0.span = Some(span);
+        self.edit().span = Some(span);
         self
     }
 
     /// Moves the span, for a failure found in a part of the field that starts at `offset`.
     pub fn shifted(mut self, offset: usize) -> Self {
-        self.0.span = self.0.span.take().map(|span| span.start + offset..span.end + offset);
+        self.edit().span = self.span.clone().map(|span| span.start + offset..span.end + offset);
         self
     }
 
     pub fn without_span(mut self) -> Self {
-        self.0.span = None;
+        self.edit().span = None;
         self
     }
 
     pub fn from_foreign_code(mut self) -> Self {
-        self.0.foreign = true;
+        self.edit().foreign = true;
         self
+    }
+
+    fn edit(&mut self) -> &mut Details {
+        Arc::make_mut(&mut self.0)
     }
 
     pub fn outer(&self) -> &Cause {
@@ -108,7 +113,7 @@ impl<E: std::error::Error> From<E> for Failure {
             std::any::type_name::<E>().split('<').next().and_then(|path| path.rsplit("::").next()).unwrap_or("Error");
         let mut failure = Self::new(class, error.to_string()).from_foreign_code();
         for source in std::iter::successors(error.source(), |source| source.source()) {
-            failure.0.chain.insert(0, Cause { class: "Error".into(), message: source.to_string() });
+            failure.edit().chain.insert(0, Cause { class: "Error".into(), message: source.to_string() });
         }
         failure
     }

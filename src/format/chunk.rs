@@ -4,6 +4,7 @@
 
 use std::{
     io::{self, Read},
+    ops::Range,
     sync::{
         Arc,
         atomic::{AtomicU64, Ordering},
@@ -24,6 +25,7 @@ use crate::{
 pub const MAX_RECORD_BYTES: usize = 64 << 20;
 /// How much of a record over the limit its trap keeps.
 const OVERSIZE_SAMPLE: usize = 4096;
+const REUSED_BYTES: Range<usize> = 64 << 10..2 << 20;
 
 pub struct Chunk {
     pub file: Arc<InputFile>,
@@ -50,6 +52,8 @@ pub struct Chunker {
     last_chunk: Option<Bookmark>,
     /// What has been skipped, while that is the file's head.
     head: Option<Vec<u8>>,
+    /// Chunks that were handed out. One that nobody holds any more is filled again, which saves clearing a new one.
+    lent: Vec<Buffer>,
 }
 
 impl Chunker {
@@ -77,6 +81,7 @@ impl Chunker {
             line: 1,
             last_chunk: None,
             head: None,
+            lent: Vec::new(),
         }
     }
 
@@ -186,6 +191,10 @@ impl Chunker {
     fn fill(&mut self, wanted: usize) -> Result<()> {
         let is_pipe = self.file.fingerprint.is_none();
         let (before, mut filled) = (self.pending.len(), self.pending.len());
+        if let Some(mut free) = self.reclaim(before..wanted) {
+            free[..before].copy_from_slice(&self.pending);
+            self.pending = free;
+        }
         while filled < wanted && !self.at_end {
             if filled == self.pending.len() {
                 // Growing by steps spares a small file, or a slow pipe, the cost of a large buffer.
@@ -210,13 +219,21 @@ impl Chunker {
         Ok(())
     }
 
+    /// A buffer whose length lies in this range.
+    fn reclaim(&mut self, lengths: Range<usize>) -> Option<Vec<u8>> {
+        let free = self
+            .lent
+            .iter()
+            .position(|buffer| buffer.strong_count() == 1)
+            .filter(|_| !self.at_end && !lengths.is_empty())?;
+        self.lent.swap_remove(free).into_vec().ok().filter(|buffer| lengths.contains(&buffer.len().saturating_sub(1)))
+    }
+
     fn take(&mut self, len: usize, is_oversize: bool) -> Chunk {
         let bytes = if len * 2 < self.pending.len() {
             self.pending.drain(..len).collect()
         } else {
-            let mut rest = Vec::with_capacity(if self.at_end { 0 } else { self.pending.len().min(1 << 20) });
-            rest.extend_from_slice(&self.pending[len..]);
-            self.pending.truncate(len);
+            let rest = self.pending.split_off(len);
             std::mem::replace(&mut self.pending, rest)
         };
         let (offset, first_line) = (self.offset, self.line);
@@ -224,7 +241,9 @@ impl Chunker {
         self.offset += len as u64;
         self.line += memchr::memchr_iter(b'\n', &bytes).count() as u64;
         let progress = self.progress.load(Ordering::Relaxed);
-        Chunk { file: self.file.clone(), bytes: Buffer::from_vec(bytes), offset, first_line, progress, is_oversize }
+        let bytes = Buffer::from_vec(bytes);
+        self.lent.extend((REUSED_BYTES.contains(&len) && self.file.fingerprint.is_some()).then(|| bytes.clone()));
+        Chunk { file: self.file.clone(), bytes, offset, first_line, progress, is_oversize }
     }
 
     /// Gives up on the pending record's first line, and goes on from the line after it.

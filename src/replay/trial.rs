@@ -95,7 +95,7 @@ impl Trial {
             pass.mishaps.iter().filter_map(|mishap| Some((mishap, entry_of(mishap.spot.transaction)?)))
         {
             self.fates[entry].has_failed = true;
-            watcher.fail(&mishap.record)?;
+            watcher.fail(&pass.write_up(plan, mishap))?;
         }
         let steps = plan.stages[pass.stage].steps.iter().zip(&pass.crossings).enumerate();
         for (step, (_, crossing)) in steps.filter(|(_, (step, _))| plan.nodes[step.node].absorbs(step.inlet)) {

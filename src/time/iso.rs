@@ -1,7 +1,10 @@
 //! ISO 8601 and epoch numbers.
 
 use super::{Zone, calendar, impossible, reading::Reading, unexpected};
-use crate::{error::Failure, tuple::MICROS_PER_SECOND};
+use crate::{
+    error::Failure,
+    tuple::{MICROS_PER_DAY, MICROS_PER_SECOND},
+};
 
 /// Reads a date, with a time and an offset where they follow. Gives the instant and where it ends.
 pub fn read(text: &str, zone: &Zone) -> Result<(i64, usize), Failure> {
@@ -15,6 +18,43 @@ pub fn read(text: &str, zone: &Zone) -> Result<(i64, usize), Failure> {
 
 /// The time as written, its offset if it has one, and where it ends.
 pub fn read_local(text: &str, zone: &Zone) -> Result<(i64, Option<i32>, usize), Failure> {
+    usual(text.as_bytes()).map_or_else(|| read_any(text, zone), Ok)
+}
+
+/// `2026-03-01`, or `2026-03-01 12:00:00.5` with a space or `T` and perhaps `Z`, where that is all of the text.
+#[inline]
+fn usual(text: &[u8]) -> Option<(i64, Option<i32>, usize)> {
+    let number = |digits: &[u8]| {
+        digits.iter().try_fold(0, |sum, digit| digit.is_ascii_digit().then(|| sum * 10 + i32::from(digit - b'0')))
+    };
+    let (date @ [_, _, _, _, b'-', _, _, b'-', _, _], rest) = text.split_first_chunk::<10>()? else { return None };
+    let (year, month @ 1..=12, day @ 1..) = (number(&date[..4])?, number(&date[5..7])?, number(&date[8..])?) else {
+        return None;
+    };
+    let midnight = (day <= calendar::days_in_month(year, month) && year > 0)
+        .then(|| calendar::epoch_day(year, month, day) * MICROS_PER_DAY)?;
+    let Some((clock @ [b' ' | b'T', _, _, b':', _, _, b':', _, _], rest)) = rest.split_first_chunk::<9>() else {
+        return rest.is_empty().then_some((midnight, None, text.len()));
+    };
+    let (hour @ ..24, minute @ ..60, second @ ..60) =
+        (number(&clock[1..3])?, number(&clock[4..6])?, number(&clock[7..])?)
+    else {
+        return None;
+    };
+    let (fraction, offset) = rest.strip_suffix(b"Z").map_or((rest, None), |fraction| (fraction, Some(0)));
+    let micros = match fraction {
+        [] => 0,
+        [b'.', digits @ ..] if (1..=6).contains(&digits.len()) => number(digits)? * 10_i32.pow(6 - digits.len() as u32),
+        _ => return None,
+    };
+    Some((
+        midnight + i64::from(hour * 3600 + minute * 60 + second) * MICROS_PER_SECOND + i64::from(micros),
+        offset,
+        text.len(),
+    ))
+}
+
+fn read_any(text: &str, zone: &Zone) -> Result<(i64, Option<i32>, usize), Failure> {
     let mut reading = Reading::new(text);
     reading.number('y', 4, true)?;
     // The basic form, `20260301T120000`, has no separators at all.

@@ -4,9 +4,12 @@
 pub const NULL: &[u8] = b"\\N";
 
 pub fn escape(bytes: &[u8], out: &mut Vec<u8>) {
-    let is_plain = |byte: &u8| (b' '..=b'~').contains(byte) && *byte != b'\\';
+    // The control characters outside ASCII all start with 0xC2.
+    let is_plain = |byte: &u8| (*byte >= b' ') & !matches!(byte, b'\\' | 0x7F | 0xC2);
     // Without an early exit the loop runs a vector at a time.
-    if bytes.iter().fold(true, |plain, byte| plain & is_plain(byte)) {
+    if bytes.iter().fold(true, |plain, byte| plain & is_plain(byte))
+        && (bytes.is_ascii() || simdutf8::basic::from_utf8(bytes).is_ok())
+    {
         return out.extend_from_slice(bytes);
     }
     for piece in bytes.utf8_chunks() {

@@ -16,6 +16,15 @@ pub struct Failed {
     pub note: Note,
 }
 
+impl Failed {
+    /// Its root cause, with what varies masked.
+    pub fn cause(&self) -> String {
+        let caused_by =
+            memchr::memmem::rfind(self.stack.as_bytes(), b"\nCaused by: ").map(|at| at + "\nCaused by: ".len());
+        crate::error::message_pattern(caused_by.map_or(&self.message, |at| &self.stack[at..]))
+    }
+}
+
 /// A record read from a trap file. A diagnostic that was not recorded is absent.
 #[derive(Clone)]
 pub struct TrapRecord {

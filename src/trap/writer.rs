@@ -6,9 +6,9 @@ use std::{
 };
 
 use super::{
-    Failed, Header, Layout, RunInfo, TrapProps,
-    companion::{self, InputLine, NOTE_PREFIX, header_of},
-    escape, shelf,
+    Failed, Header, Layout, RunInfo, Spelled, TrapProps,
+    companion::{self, InputLine, header_of},
+    shelf,
 };
 use crate::{
     error::{Error, Result},
@@ -23,8 +23,7 @@ pub struct TrapEncoder {
     props: TrapProps,
     trap: BufWriter<Box<dyn Write + Send>>,
     companion: BufWriter<Box<dyn Write + Send>>,
-    line: Vec<u8>,
-    note: Vec<u8>,
+
     /// The input that the companion last described.
     input: Option<Arc<InputFile>>,
 }
@@ -45,56 +44,27 @@ impl TrapEncoder {
             )?;
             companion.write_all(b"\n")?;
         }
-        Ok(Self { props, trap: buffered(trap), companion, line: Vec::new(), note: Vec::new(), input: None })
+        Ok(Self { props, trap: buffered(trap), companion, input: None })
     }
 
     pub fn write(&mut self, failed: &Failed) -> io::Result<()> {
-        let Self { props, line, .. } = self;
-        line.clear();
-        for (recorded, text) in [(props.element_trace, &failed.element_trace), (props.message, &failed.message)] {
-            if recorded {
-                escape::escape(text.as_bytes(), line);
-                line.push(b'\t');
-            }
-        }
-        if props.stack_trace {
-            let lines = failed.stack.split('\n').map(|text| if props.trim_lines { text.trim() } else { text });
-            escape::join(lines, &props.line_delimiter, line);
-            line.push(b'\t');
-        }
-        for argument in &failed.arguments {
-            match argument {
-                Some(bytes) => escape::escape(bytes, line),
-                None => line.extend_from_slice(escape::NULL),
-            }
-            line.push(b'\t');
-        }
-        line.pop();
-        self.write_note(failed)?;
-        self.line.push(b'\n');
-        if self.trap.buffer().len() + self.line.len() >= self.trap.capacity() {
-            self.flush()?;
-        }
-        self.trap.write_all(&self.line)
+        self.copy(&Spelled::of(failed, &self.props))
     }
 
-    fn write_note(&mut self, Failed { note, stack, .. }: &Failed) -> io::Result<()> {
-        if let Some(input) =
-            note.input.as_ref().filter(|new| self.input.as_ref().is_none_or(|old| !Arc::ptr_eq(old, new)))
+    /// It must have been spelled with this trap's properties.
+    fn copy(&mut self, spelled: &Spelled) -> io::Result<()> {
+        if let Some((source, input)) = &spelled.input
+            && self.input.as_ref().is_none_or(|old| !Arc::ptr_eq(old, input))
         {
-            serde_json::to_writer(&mut self.companion, &InputLine::of(&note.source, input))?;
+            serde_json::to_writer(&mut self.companion, &InputLine::of(source, input))?;
             self.companion.write_all(b"\n")?;
             self.input = Some(input.clone());
         }
-        self.note.clear();
-        serde_json::to_writer(&mut self.note, note)?;
-        write!(self.companion, "{NOTE_PREFIX}{:016x}\",", companion::hash(&self.line))?;
-        self.companion.write_all(&self.note[1..self.note.len() - 1])?;
-        if !self.props.stack_trace {
-            self.companion.write_all(b",\"stack\":")?;
-            serde_json::to_writer(&mut self.companion, stack)?;
+        self.companion.write_all(spelled.note())?;
+        if self.trap.buffer().len() + spelled.line().len() >= self.trap.capacity() {
+            self.flush()?;
         }
-        self.companion.write_all(b"}\n")
+        self.trap.write_all(spelled.line())
     }
 
     /// The companion goes first, so that whoever sees a trap line can find its note.
@@ -137,6 +107,11 @@ impl TrapWriter {
     }
 
     pub fn write(&mut self, failed: &Failed) -> Result<()> {
+        self.copy(&Spelled::of(failed, &self.props))
+    }
+
+    /// It must have been spelled with this trap's properties.
+    pub fn copy(&mut self, spelled: &Spelled) -> Result<()> {
         let encoder = match &mut self.encoder {
             Some(encoder) => encoder,
             None => {
@@ -146,7 +121,7 @@ impl TrapWriter {
                 self.encoder.insert(encoder.map_err(|error| Error::writing(&self.path, &error))?)
             }
         };
-        encoder.write(failed).map_err(|error| Error::writing(&self.path, &error))
+        encoder.copy(spelled).map_err(|error| Error::writing(&self.path, &error))
     }
 
     fn open(&mut self, is_begun: bool) -> Result<[Box<dyn Write + Send>; 2]> {

@@ -106,6 +106,8 @@ proptest! {
         for text in texts {
             let (mut ours, mut theirs) = (Vec::new(), Vec::new());
             let verdict = json::for_each_member(&text, |key, value| ours.push((key, value)));
+            prop_assert_eq!(json::validate(&text).is_ok(), serde_json::from_str::<serde::de::IgnoredAny>(&text).is_ok(), "on {}", text);
+            prop_assert!(verdict.is_err() || json::elements(&["[", &text, " ,1]"].concat()) == Some(vec![text.trim(), "1"]));
             let verdict_is_ok = verdict.is_ok();
             prop_assert_eq!(verdict, json::parse_members(&text, &mut |key, value| theirs.push((key, value))), "on {}", text);
             let template = verdict_is_ok.then(|| json::Template::new(&text, ours.iter().map(|(_, value)| *value)));
@@ -157,6 +159,15 @@ prop_assert!(ours.starts_with(&theirs) && ours.len() <= theirs.len() + 1, "on {}
         let expected: Vec<u32> = rows.iter().map(|row| plain.insert_full(row).0 as u32).collect();
         prop_assert_eq!(&table.add(&encoded).0, &expected);
         prop_assert_eq!(table.look_up(&encoded), expected);
+    }
+
+    #[test]
+    fn the_usual_iso_spelling_reads_as_another_does(
+        texts in prop::collection::vec("(0000|1900|2024|9999)-(00|02|11|12|13)-(00|01|29|30|31)([T ](00|23|24):[056]9:[06]0(\\.[0-9]{0,7})?Z?)?", 40),
+    ) {
+        for text in texts {
+            prop_assert_eq!(from_text::timestamp(&text).ok(), from_text::timestamp(&text.replace('-', "/")).ok(), "on {}", text);
+        }
     }
 
     #[test]

@@ -56,10 +56,14 @@ pub const FUNCTIONS: &[Function] = &[
         |args| {
             Ok(Tree::call(Json, vec![extract(whole_by_default(args))?], |call| {
                 call.map(|value: &str| {
-                    let mut keys = Vec::new();
+                    let mut keys = Vec::with_capacity(value.len());
                     // Anything but an object has no keys.
-                    let _: Result<(), Failure> = json::for_each_member(value, |key, _| keys.push(key.into()));
-                    serde_json::Value::Array(keys).to_string()
+                    let _: Result<(), Failure> = json::for_each_member(value, |key, _| {
+                        json::write_string(&key, &mut keys);
+                        keys.push(b',');
+                    });
+                    keys.pop();
+                    ["[", &String::from_utf8_lossy(&keys), "]"].concat()
                 })
             }))
         },

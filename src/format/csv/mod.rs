@@ -2,6 +2,7 @@
 
 mod cells;
 pub mod head;
+mod processor;
 pub mod read;
 mod regular;
 pub mod scan;

@@ -2,10 +2,10 @@
 //!
 //! There, a byte is inside quotes exactly if an odd number come before it. Any other text is left to [`super::scan::walk`].
 
-use wide::u8x16;
-
-use super::scan::Dialect;
-use crate::tuple::bytes::masks;
+use super::{
+    processor::{Processor, Scan, on_this_processor},
+    scan::Dialect,
+};
 
 /// 64 bytes, as a bit for each.
 struct Block {
@@ -23,13 +23,13 @@ pub struct Found {
 
 /// Nothing if a quote is out of place.
 #[inline(always)]
-fn blocks(bytes: &[u8], dialect: Dialect, mut visit: impl FnMut(Block)) -> Option<Found> {
-    let wanted = [dialect.quote.unwrap_or(0), dialect.separator, b'\n'].map(u8x16::splat);
+fn blocks(processor: impl Processor, bytes: &[u8], dialect: Dialect, mut visit: impl FnMut(Block)) -> Option<Found> {
+    let wanted = [dialect.quote.unwrap_or(0), dialect.separator, b'\n'];
     let (mut was_inside, mut may_open, mut was_closed, mut quoted_lines) = (0_u64, 1, 0, 0);
     for start in (0..bytes.len()).step_by(64) {
-        let [quotes, separators, lines] = masks(bytes, start, |lane| wanted.map(|byte| lane.simd_eq(byte)));
+        let [quotes, separators, lines] = processor.find(bytes, start, wanted);
         let quotes = if dialect.quote.is_some() { quotes } else { 0 };
-        let inside = [1, 2, 4, 8, 16, 32].iter().fold(quotes, |parity, shift| parity ^ parity << shift) ^ was_inside;
+        let inside = processor.parity(quotes) ^ was_inside;
         let (closing, marks) = (quotes & !inside, quotes | separators | lines);
         if quotes & inside & !(marks << 1 | may_open) != 0 {
             return None;
@@ -50,43 +50,68 @@ fn blocks(bytes: &[u8], dialect: Dialect, mut visit: impl FnMut(Block)) -> Optio
 
 /// The end of the last whole record, which is 0 if there is none.
 pub fn cut(bytes: &[u8], dialect: Dialect) -> Option<usize> {
-    let mut last = (0, 0);
-    blocks(bytes, dialect, |block| {
-        last = if block.record_ends == 0 { last } else { (block.start, block.record_ends) }
-    })?;
-    Some(last.0 + 64 - last.1.leading_zeros() as usize)
+    struct Cut<'a>(&'a [u8], Dialect);
+
+    impl Scan for Cut<'_> {
+        type Output = Option<usize>;
+
+        #[inline(always)]
+        fn run(self, processor: impl Processor) -> Self::Output {
+            let mut last = (0, 0);
+            blocks(
+                processor,
+                self.0,
+                self.1,
+                #[inline(always)]
+                |block| last = if block.record_ends == 0 { last } else { (block.start, block.record_ends) },
+            )?;
+            Some(last.0 + 64 - last.1.leading_zeros() as usize)
+        }
+    }
+    on_this_processor(Cut(bytes, dialect))
 }
 
 /// Where each cell starts, and where each record but the first does. Text that ends in a line end has an empty one last.
 pub fn starts(bytes: &[u8], dialect: Dialect) -> Option<(Vec<u32>, Vec<u32>, Found)> {
-    let (mut cells, mut records) = (Vec::with_capacity(bytes.len() / 6), Vec::with_capacity(bytes.len() / 48));
-    cells.push(0);
-    let found = blocks(
-        bytes,
-        dialect,
+    struct Starts<'a>(&'a [u8], Dialect);
+
+    impl Scan for Starts<'_> {
+        type Output = Option<(Vec<u32>, Vec<u32>, Found)>;
+
         #[inline(always)]
-        |block| {
-            add_after::<10>(block.start, block.cell_ends, &mut cells);
-            add_after::<2>(block.start, block.record_ends, &mut records);
-        },
-    )?;
-    (!found.ends_inside_quotes).then_some((cells, records, found))
+        fn run(self, processor: impl Processor) -> Self::Output {
+            let (mut cells, mut records) =
+                (Vec::with_capacity(self.0.len() / 6), Vec::with_capacity(self.0.len() / 48));
+            cells.push(0);
+            let found = blocks(
+                processor,
+                self.0,
+                self.1,
+                #[inline(always)]
+                |block| {
+                    add_after::<10>(block.start, block.cell_ends, &mut cells);
+                    add_after::<2>(block.start, block.record_ends, &mut records);
+                },
+            )?;
+            (!found.ends_inside_quotes).then_some((cells, records, found))
+        }
+    }
+    on_this_processor(Starts(bytes, dialect))
 }
 
 /// Adds the position after each bit, `N` at a time whether or not there are that many.
 #[inline(always)]
 fn add_after<const N: usize>(start: usize, mut bits: u64, positions: &mut Vec<u32>) {
+    let len = positions.len() + bits.count_ones() as usize;
     loop {
-        let mut len = positions.len();
-        positions.extend_from_slice(&std::array::from_fn::<u32, N, _>(|_| {
-            let position = start as u32 + bits.trailing_zeros() + 1;
-            len += usize::from(bits != 0);
+        let mut found = [0; N];
+        for position in &mut found {
+            *position = start as u32 + 1 + bits.trailing_zeros();
             bits &= bits.wrapping_sub(1);
-            position
-        }));
-        positions.truncate(len);
+        }
+        positions.extend_from_slice(&found);
         if bits == 0 {
-            return;
+            return positions.truncate(len);
         }
     }
 }

@@ -50,6 +50,8 @@ impl ParquetWriter {
         let schema = Arc::new(arrow_schema::Schema::new(schema.iter().map(field).collect::<Vec<_>>()));
         let properties = WriterProperties::builder()
             .set_compression(Compression::SNAPPY)
+            // A column that outgrows this has too many values to gain from a dictionary, and building one is slow.
+            .set_dictionary_page_size_limit(128 << 10)
             .set_max_row_group_row_count(Some(ROW_GROUP_ROWS))
             .build();
         // Our in-memory types are nobody else's business, and older readers do not know string views.

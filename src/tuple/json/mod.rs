@@ -17,6 +17,9 @@ use crate::error::Failure;
 struct Text<'a>(#[serde(borrow)] Cow<'a, str>);
 
 pub fn validate(json: &str) -> Result<(), Failure> {
+    if scan::is_valid(json) {
+        return Ok(());
+    }
     serde_json::from_str::<IgnoredAny>(json).map(drop).map_err(|error| invalid(json, &error))
 }
 
@@ -71,6 +74,9 @@ pub fn member<'a>(json: &'a str, name: &str) -> Option<&'a str> {
 
 /// The text of each element, if `json` is an array.
 pub fn elements(json: &str) -> Option<Vec<&str>> {
+    if let Some(elements) = scan::elements(json) {
+        return Some(elements);
+    }
     let elements: Vec<&RawValue> = json.trim_start().starts_with('[').then(|| serde_json::from_str(json).ok())??;
     Some(elements.into_iter().map(RawValue::get).collect())
 }
@@ -104,6 +110,12 @@ fn has_backslash(text: &[u8]) -> bool {
 }
 
 pub fn write_string(text: &str, out: &mut Vec<u8>) {
+    // Without an early exit the loop runs a vector at a time.
+    if text.bytes().fold(true, |plain, byte| plain & (byte >= b' ') & (byte != b'"') & (byte != b'\\')) {
+        out.push(b'"');
+        out.extend_from_slice(text.as_bytes());
+        return out.push(b'"');
+    }
     serde_json::to_writer(out, text).expect("writing a string to memory cannot fail");
 }
 

@@ -18,6 +18,20 @@ pub fn members<'a>(json: &'a str, mut visit: impl FnMut(&'a str, &'a str)) -> Op
     json.as_bytes()[end..].iter().all(|&byte| is_space(byte)).then_some(())
 }
 
+/// False if it gave up.
+pub fn is_valid(json: &str) -> bool {
+    let mut scanner = Scanner::new(json);
+    let end = scanner.token(0).and_then(|first| scanner.value(first, 0));
+    end.is_some_and(|end| scanner.token(end).is_none())
+}
+
+pub fn elements(json: &str) -> Option<Vec<&str>> {
+    let (mut scanner, mut elements) = (Scanner::new(json), Vec::new());
+    let (b'[', start) = scanner.token(0)? else { return None };
+    let end = scanner.array(start, 0, |start, end| elements.push(&json[start..end]))?;
+    scanner.token(end).is_none().then_some(elements)
+}
+
 /// The text around an object's values. Records that one program wrote mostly share it, and comparing it beats parsing it.
 pub struct Template {
     /// Before each value, and after the last.
@@ -147,7 +161,7 @@ impl<'a> Scanner<'a> {
         let word = |word: &[u8]| self.bytes[start..].starts_with(word).then_some(start + word.len());
         match first {
             b'{' if depth < MAX_DEPTH => self.object(start, depth + 1, |_, _| Some(())),
-            b'[' if depth < MAX_DEPTH => self.array(start, depth + 1),
+            b'[' if depth < MAX_DEPTH => self.array(start, depth + 1, |_, _| ()),
             b'-' => self.number(start + 1),
             b't' => word(b"true"),
             b'f' => word(b"false"),
@@ -156,13 +170,14 @@ impl<'a> Scanner<'a> {
         }
     }
 
-    fn array(&mut self, start: usize, depth: u32) -> Option<usize> {
+    fn array(&mut self, start: usize, depth: u32, mut visit: impl FnMut(usize, usize)) -> Option<usize> {
         let mut next = self.token(start + 1)?;
         if next.0 == b']' {
             return Some(next.1 + 1);
         }
         loop {
             let end = self.value(next, depth)?;
+            visit(next.1, end);
             next = match self.token(end)? {
                 (b',', comma) => self.token(comma + 1)?,
                 (last, at) => return (last == b']').then_some(at + 1),

@@ -1,0 +1,109 @@
+//! The two steps of scanning that newer processors do much faster.
+
+use wide::u8x16;
+
+use crate::tuple::bytes::masks;
+
+pub trait Processor: Copy {
+    /// For each wanted byte, a bit for each of the 64 bytes from `at` on that equals it.
+    fn find(self, bytes: &[u8], at: usize, wanted: [u8; 3]) -> [u64; 3];
+
+    /// Sets each bit that has an odd number of set bits at or below it.
+    fn parity(self, bits: u64) -> u64;
+}
+
+/// Work that is compiled once for each processor.
+pub trait Scan {
+    type Output;
+
+    fn run(self, processor: impl Processor) -> Self::Output;
+}
+
+pub fn on_this_processor<S: Scan>(scan: S) -> S::Output {
+    #[cfg(target_arch = "x86_64")]
+    if let Some(processor) = avx2::Avx2::detect() {
+        return processor.run(scan);
+    }
+    scan.run(Any)
+}
+
+#[derive(Clone, Copy)]
+struct Any;
+
+impl Processor for Any {
+    #[inline(always)]
+    fn find(self, bytes: &[u8], at: usize, wanted: [u8; 3]) -> [u64; 3] {
+        masks(bytes, at, |lane| wanted.map(|byte| lane.simd_eq(u8x16::splat(byte))))
+    }
+
+    #[inline(always)]
+    fn parity(self, bits: u64) -> u64 {
+        [1, 2, 4, 8, 16, 32].iter().fold(bits, |parity, shift| parity ^ parity << shift)
+    }
+}
+
+#[cfg(target_arch = "x86_64")]
+mod avx2 {
+    use std::arch::x86_64::*;
+
+    use super::{Any, Processor, Scan};
+
+    /// Proof that the processor has the features that [`Avx2::run`] names.
+    #[derive(Clone, Copy)]
+    pub struct Avx2(());
+
+    impl Avx2 {
+        pub fn detect() -> Option<Self> {
+            let has_bits = is_x86_feature_detected!("bmi1") && is_x86_feature_detected!("popcnt");
+            (has_bits && is_x86_feature_detected!("avx2") && is_x86_feature_detected!("pclmulqdq")).then_some(Self(()))
+        }
+
+        pub fn run<S: Scan>(self, scan: S) -> S::Output {
+            #[target_feature(enable = "avx2,bmi1,popcnt,pclmulqdq")]
+            fn with_features<S: Scan>(processor: Avx2, scan: S) -> S::Output {
+                scan.run(processor)
+            }
+            // SAFETY: `detect` found these features.
+            unsafe { with_features(self, scan) }
+        }
+    }
+
+    impl Processor for Avx2 {
+        #[inline(always)]
+        fn find(self, bytes: &[u8], at: usize, wanted: [u8; 3]) -> [u64; 3] {
+            let Some(block) = bytes[at..].first_chunk::<64>() else { return Any.find(bytes, at, wanted) };
+            let mut found = [0; 3];
+            for (half, lane) in block.as_chunks::<32>().0.iter().enumerate() {
+                for (mask, byte) in found.iter_mut().zip(wanted) {
+                    // SAFETY: `detect` found AVX2, and the load is of the lane's own 32 bytes.
+                    let bits = unsafe {
+                        _mm256_movemask_epi8(_mm256_cmpeq_epi8(
+                            _mm256_loadu_si256(lane.as_ptr().cast()),
+                            _mm256_set1_epi8(byte as i8),
+                        ))
+                    };
+                    *mask |= u64::from(bits as u32) << (32 * half);
+                }
+            }
+            found
+        }
+
+        #[inline(always)]
+        fn parity(self, bits: u64) -> u64 {
+            // SAFETY: `detect` found carry-less multiplication.
+            unsafe {
+                _mm_cvtsi128_si64(_mm_clmulepi64_si128::<0>(_mm_set_epi64x(0, bits as i64), _mm_set1_epi8(-1))) as u64
+            }
+        }
+    }
+
+    #[test]
+    fn it_agrees_with_any_processor() {
+        let Some(avx2) = Avx2::detect() else { return };
+        let bytes: Vec<u8> = (0..999_u32).map(|at| b"\",\n\xFFa"[(at * at / 7 % 5) as usize]).collect();
+        for at in 0..bytes.len() {
+            let found = Any.find(&bytes, at, *b"\"\xFF\n");
+            assert_eq!((avx2.find(&bytes, at, *b"\"\xFF\n"), avx2.parity(found[0])), (found, Any.parity(found[0])));
+        }
+    }
+}
