@@ -26,7 +26,8 @@ def make_inputs(folder: Path, rows: int) -> None:
         return
     folder.mkdir(parents=True)
     copies = [f"copy ({INPUTS[name][0]}) to '{folder / name}'" for name in ("trips.csv", "riders.csv", "dirty.csv")]
-    script = ";".join([f"create table trips as {TRIPS.replace('ROWS', str(rows))}", *copies])
+    table = f"create table trips as {TRIPS.replace('ROWS', str(rows))}"
+    script = ";".join(["set enable_progress_bar = false", table, *copies])
     subprocess.run([sys.executable, "-c", "import duckdb, sys; duckdb.execute(sys.argv[1])", script], check=True)
 
 

@@ -193,3 +193,7 @@ fn main() {
     window.0.run_steps(60);
     println!("an idle window asks to be drawn again: {}", window.0.ctx.has_requested_repaint());
 }
+
+// As in the program.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;

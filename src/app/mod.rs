@@ -37,7 +37,7 @@ pub fn open_window(launch: Launch) -> Result<()> {
         .with_icon(eframe::icon_data::from_png_bytes(include_bytes!("../../assets/icon.png")).unwrap_or_default())
         .with_app_id("trapline")
         .with_inner_size(Preferences::load(&Services::folders().1).window)
-        .with_min_inner_size([1024.0, 640.0]);
+        .with_min_inner_size([1140.0, 640.0]);
     let create: eframe::AppCreator = Box::new(|creation| {
         let mut app = App::new(&creation.egui_ctx, Services::native(launch.registry, &creation.egui_ctx));
         launch.path.into_iter().for_each(|path| app.open(path, launch.overrides.clone()));

@@ -71,6 +71,8 @@ pub(super) fn parse(text: &str) -> Result<Expr> {
             }
             // In a call, DuckDB's dialect would take `a = 1` for a named argument.
             Token::Eq => token.token = Token::DoubleEq,
+            // And `a -> 'b'` for a lambda. This operator binds alike.
+            Token::Arrow => token.token = Token::HashArrow,
             _ => {}
         }
         after_cast = matches!(

@@ -85,3 +85,28 @@ fn the_manual_matches_the_code() {
         }
     }
 }
+
+#[test]
+fn its_links_lead_somewhere_and_its_flow_runs() {
+    let root = std::path::Path::new(env!("CARGO_MANIFEST_DIR"));
+    let link = regex::Regex::new(r"\]\(([\w./]+)#?([\w-]*)\)").unwrap();
+    for page in
+        std::fs::read_dir(root.join("docs")).unwrap().map(|entry| entry.unwrap().path()).chain([root.join("README.md")])
+    {
+        for (whole, [file, heading]) in
+            link.captures_iter(&std::fs::read_to_string(&page).unwrap()).map(|found| found.extract())
+        {
+            let text = std::fs::read(page.with_file_name(file))
+                .map(|bytes| String::from_utf8_lossy(&bytes).to_lowercase().replace(' ', "-"));
+            assert!(
+                text.is_ok_and(|text| heading.is_empty() || text.contains(&format!("#-{heading}\n"))),
+                "{whole} in {}",
+                page.display()
+            );
+        }
+    }
+    let flow = include_str!("../../docs/flows.md").split("```").nth(1).unwrap().trim_start_matches("json");
+    let folder = crate::common::Folder::new();
+    folder.write(crate::common::FLOW, flow).write("orders-2026-03-01.csv", "total\n250\n3\n").run("").succeeded();
+    assert_eq!(folder.read("out/2026-03-01.csv"), "total\n250.00\n");
+}

@@ -16,7 +16,7 @@ pub fn show(ui: &mut Ui, app: &mut App) {
     let Some((_, workspace)) = app.tabs.get_mut(app.current) else { return };
     let (runner, [master, options]) = (&mut workspace.runner, &mut app.preferences.spark);
     let mut is_spark = runner.cluster.is_some();
-    let button = Button::new(if is_spark { "on Spark" } else { "here" }).icon_after(icon::DOWN).quiet();
+    let button = Button::new(if is_spark { "Spark" } else { "Local" }).icon_after(icon::DOWN).quiet().min_width(72.0);
     let button = ui.add_enabled(runner.activity() == Activity::Idle, button).accessible_name("Where to run");
     Popup::menu(&button).close_behavior(PopupCloseBehavior::CloseOnClickOutside).show(|ui| {
 ui.set_width(320.0);
@@ -29,7 +29,7 @@ caption(ui, name);
 ui.add(text_input(text, hint).font(font::mono()).desired_width(f32::INFINITY)).accessible_name(name);
 }
 let note = "Every executor must see the inputs and outputs at the same paths. Outputs and traps become folders of parts. Step and Go to record still run here.";
-ui.label(Line::new().add(note, font::small(), Colors::of(ui).dim));
+ui.vertical(|ui| ui.label(Line::new().add(note, font::small(), Colors::of(ui).dim)));
 });
 });
     let cluster = || Cluster {

@@ -67,7 +67,7 @@ impl<'a> Binder<'a> {
         let mut tree = self.syntax(expr)?;
         self.depth -= 1;
         if !matches!((expr, &tree.op), (Expr::Nested(_), Op::Call(..))) {
-            tree.text = Some(expr.to_string().into());
+            tree.text = Some(expr.to_string().replace(" #> ", " -> ").into());
         }
         Ok(tree)
     }

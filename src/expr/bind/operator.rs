@@ -48,7 +48,7 @@ impl Binder<'_> {
             Binary::Gt => comparison([false, false, true], left, right),
             Binary::GtEq => comparison([false, true, true], left, right),
             Binary::StringConcat => join(left, right),
-            Binary::Arrow => self.apply("json_extract", vec![left, right]),
+            Binary::HashArrow => self.apply("json_extract", vec![left, right]),
             Binary::LongArrow => self.apply("json_extract_string", vec![left, right]),
             Binary::PGRegexMatch => self.apply("regexp_full_match", vec![left, right]),
             _ => syntax_error(format!("the operator `{operator}` is not supported")),
