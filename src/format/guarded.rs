@@ -6,7 +6,7 @@ use std::{
     io::{self, Read, Seek, SeekFrom},
 };
 
-use super::{InputFile, input::modified, read_at};
+use super::{InputFile, input::modified};
 
 /// How much of a file's start must be the same for it to count as grown.
 const HEAD_BYTES: u64 = 1024;
@@ -22,34 +22,37 @@ impl fmt::Display for Changed {
 
 impl std::error::Error for Changed {}
 
+/// A hash of the start of a file that is, or was, this large.
+pub fn start_hash(mut file: &File, size: u64) -> io::Result<u64> {
+    let mut start = Vec::with_capacity(HEAD_BYTES as usize);
+    file.rewind()?;
+    file.take(size.min(HEAD_BYTES)).read_to_end(&mut start).map(|_| xxhash_rust::xxh3::xxh3_64(&start))
+}
+
 pub struct Guarded {
     file: File,
-    /// Its size and time when the run started, unless it has no size.
-    pinned: Option<(u64, i64)>,
-    head: Vec<u8>,
+    /// Its size, time and start when the run started, until that much has been read.
+    pinned: Option<(u64, i64, u64)>,
     position: u64,
 }
 
 impl Guarded {
     pub fn open(input: &InputFile) -> io::Result<Self> {
-        let pinned =
-            input.fingerprint.as_ref().filter(|pinned| pinned.size > 0).map(|pinned| (pinned.size, pinned.modified));
-        let mut guarded = Self { file: File::open(&input.path)?, pinned, head: Vec::new(), position: 0 };
-        if let Some((size, _)) = pinned {
-            (&guarded.file).take(size.min(HEAD_BYTES)).read_to_end(&mut guarded.head)?;
-            guarded.seek_to(0)?;
-        }
-        Ok(guarded)
+        let pinned = input
+            .fingerprint
+            .as_ref()
+            .filter(|pinned| pinned.size > 0)
+            .map(|pinned| (pinned.size, pinned.modified, input.start_hash));
+        Ok(Self { file: File::open(&input.path)?, pinned, position: 0 })
     }
 
     pub fn seek_to(&mut self, position: u64) -> io::Result<()> {
         self.file.seek(SeekFrom::Start(position)).map(|position| self.position = position)
     }
 
-    fn is_intact(&self, (size, time): (u64, i64)) -> io::Result<bool> {
-        let (now, mut head) = (self.file.metadata()?, self.head.clone());
-        Ok(modified(&now) == time
-            || (now.len() > size && read_at(&self.file, &mut head, 0).is_ok() && head == self.head))
+    fn is_intact(&self, (size, time, start): (u64, i64, u64)) -> io::Result<bool> {
+        let now = self.file.metadata()?;
+        Ok(modified(&now) == time || (now.len() > size && start_hash(&self.file, size)? == start))
     }
 }
 
@@ -57,7 +60,7 @@ impl Read for Guarded {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         let len = self.file.read(buffer)?;
         self.position += len as u64;
-        match self.pinned.take_if(|(size, _)| self.position >= *size) {
+        match self.pinned.take_if(|(size, ..)| self.position >= *size) {
             Some(pinned) if !self.is_intact(pinned)? => Err(io::Error::other(Changed)),
             _ => Ok(len),
         }

@@ -12,7 +12,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{
     Excerpt, STANDARD_STREAM,
-    guarded::{Changed, Guarded},
+    guarded::{self, Changed, Guarded},
 };
 use crate::error::{Code, Error, Phase, Result};
 
@@ -37,6 +37,8 @@ pub struct InputFile {
     pub fingerprint: Option<Fingerprint>,
     /// What stays the same when the file is renamed.
     pub inode: Option<u64>,
+    /// Tells a file that has grown from one that was written over.
+    pub start_hash: u64,
     /// What a table has before its first record. It is known once the file has been opened.
     pub head: OnceLock<Vec<u8>>,
     /// What is read in place of the file.
@@ -52,9 +54,12 @@ impl InputFile {
     pub fn pin(path: &Path, name: String) -> Result<Self> {
         let unreadable = |error| Error::reading(path, &error).in_phase(Phase::Frontend);
         let metadata = fs::metadata(path).map_err(unreadable)?;
-        let mut fingerprint = None;
+        let (mut fingerprint, mut start_hash) = (None, 0);
         if metadata.is_file() {
-            File::open(path).map_err(unreadable)?;
+            let file = File::open(path).map_err(unreadable)?;
+            if metadata.len() > 0 {
+                start_hash = guarded::start_hash(&file, metadata.len()).map_err(unreadable)?;
+            }
 
             fingerprint = Some(Fingerprint {
                 path: super::identity(path).to_string_lossy().into_owned(),
@@ -62,7 +67,14 @@ impl InputFile {
                 modified: modified(&metadata),
             });
         }
-        Ok(Self { path: path.to_owned(), name, fingerprint, inode: super::tail::inode(&metadata), ..Self::default() })
+        Ok(Self {
+            path: path.to_owned(),
+            name,
+            fingerprint,
+            start_hash,
+            inode: super::tail::inode(&metadata),
+            ..Self::default()
+        })
     }
 
     /// From the root, if it is a file on a disk.

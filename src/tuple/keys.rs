@@ -69,7 +69,7 @@ impl<'a> KeyPart<'a> for &'a str {
 pub fn encode(parts: &[(&ArrayRef, Type)], len: usize) -> [Column; 2] {
     let (mut words, mut lengths) = (vec![0; len], vec![0; len]);
     parts.iter().for_each(|(array, ty)| crate::for_storage!(*ty, add_part(array.as_ref(), &mut words, &mut lengths)));
-    let (mut bytes, mut ends) = (Vec::new(), vec![0; len + 1]);
+    let (mut bytes, mut ends) = (Vec::new(), vec![0]);
     if lengths.iter().max().is_some_and(|&length| usize::from(length) > SHORT_BYTES) {
         let encoders: Vec<Encoder> =
             parts.iter().map(|(array, ty)| crate::for_storage!(*ty, encoder(array.as_ref()))).collect();
@@ -81,10 +81,11 @@ pub fn encode(parts: &[(&ArrayRef, Type)], len: usize) -> [Column; 2] {
                 words[row] =
                     xxhash_rust::xxh3::xxh3_128(&bytes[ends[row] as usize..]) as i128 | i128::from(LONG) << 120;
             }
-            ends[row + 1] = bytes.len() as i64;
+            ends.push(bytes.len() as i64);
         }
     }
-    let long: ArrayRef = Arc::new(LargeBinaryArray::new(OffsetBuffer::new(ends.into()), bytes.into(), None));
+    let ends = if bytes.is_empty() { OffsetBuffer::new_zeroed(len) } else { OffsetBuffer::new(ends.into()) };
+    let long: ArrayRef = Arc::new(LargeBinaryArray::new(ends, bytes.into(), None));
     [long.into(), i128::finish(words, None).into()]
 }
 

@@ -9,6 +9,7 @@ use std::{
 };
 
 use proptest::prelude::*;
+use trapline::{engine::Options, error::Code, node::Registry, session};
 
 use crate::{
     common::{FLOW, Folder, Ran},
@@ -157,4 +158,18 @@ fn a_spill_that_cannot_be_written_fails_the_run_and_names_the_folder() {
     let scene = Scene::new();
     let ran = scene.folder.run_within("export TMPDIR=/proc/none", OPTIONS).failed(152, "TMPDIR");
     scene.assert_all_or_nothing(&ran, &[152]);
+}
+
+#[test]
+fn an_input_may_grow_during_a_run_but_not_be_written_over() {
+    for (later, rows) in [("a\nb\nc\n", Some(2)), ("x\nb\nc\n", None), ("a\nx\n", None), ("a\n", None)] {
+        let folder = Folder::new();
+        folder.write("a.log", "a\nb\n").flow("", r#"{"id": "in", "kind": "read_lines", "path": "a.log"}"#);
+        fs::File::open(folder.path("a.log")).unwrap().set_modified(SystemTime::UNIX_EPOCH).unwrap();
+        let plan = folder.plan(&Registry::default());
+        folder.write("a.log", later);
+        let outcome = session::run(plan, Options::default());
+        let ending = outcome.error().map_or(Ok(outcome.nodes["in"].output), |error| Err(error.code));
+        assert_eq!(ending, rows.ok_or(Code::InputChanged));
+    }
 }

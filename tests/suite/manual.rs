@@ -97,7 +97,7 @@ fn its_links_lead_somewhere_and_its_flow_runs() {
             link.captures_iter(&std::fs::read_to_string(&page).unwrap()).map(|found| found.extract())
         {
             let text = std::fs::read(page.with_file_name(file))
-                .map(|bytes| String::from_utf8_lossy(&bytes).to_lowercase().replace(' ', "-"));
+                .map(|bytes| String::from_utf8_lossy(&bytes).to_lowercase().replace(' ', "-").replace('`', ""));
             assert!(
                 text.is_ok_and(|text| heading.is_empty() || text.contains(&format!("#-{heading}\n"))),
                 "{whole} in {}",
