@@ -21,7 +21,8 @@ pub struct Emitted {
 impl Emitted {
     /// Some rows of a batch that lines up with the input.
     pub fn rows_of(batch: &Batch, rows: Rows) -> Self {
-        let is_whole = rows.len() == batch.len() && rows.iter().zip(0..).all(|(&row, expected)| row == expected);
+        let is_whole = rows.len() == batch.len()
+            && rows.iter().zip(0..).fold(true, |same, (&row, expected)| same & (row == expected));
         if is_whole { Self::all(batch.clone()) } else { Self { batch: batch.pick(&rows), parents: Some(rows) } }
     }
 

@@ -6,7 +6,7 @@ use arrow_array::{
     types::{UInt8Type, UInt32Type},
 };
 
-use super::{Column, Opcode, Rows, Schema, Unbuilt, Value};
+use super::{Column, Opcode, Rows, Schema, Unbuilt, Value, order::PARALLEL_ROWS};
 
 /// Rows on a wire. A batch never changes, and cloning shares its data.
 #[derive(Clone)]
@@ -133,9 +133,20 @@ impl Batch {
     /// The same for batches that were kept from many passes. Each column's pieces are freed as soon as it is joined.
     pub fn gathered(mut pieces: Vec<Self>) -> Option<Self> {
         let (width, len) = (pieces.first()?.columns.len(), pieces.iter().map(Self::len).sum());
-        let last_column =
-            |_| Column::concat(&pieces.iter_mut().filter_map(|piece| piece.columns.pop()).collect::<Vec<_>>());
-        let mut columns: Vec<Column> = (0..width).map(last_column).collect();
+        let mut last_column = || pieces.iter_mut().filter_map(|piece| piece.columns.pop()).collect::<Vec<_>>();
+        let mut columns = Vec::new();
+        while columns.len() < width {
+            // Copying waits on fresh memory, so two large columns are joined at once.
+            let (first, second) =
+                (last_column(), (columns.len() + 1 < width && len >= PARALLEL_ROWS).then(&mut last_column));
+            std::thread::scope(|scope| {
+                let helper = second.map(|second| scope.spawn(move || Column::concat(&second)));
+                columns.push(Column::concat(&first));
+                columns.extend(
+                    helper.map(|helper| helper.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))),
+                );
+            });
+        }
         columns.reverse();
         Some(Self::new(columns, len))
     }

@@ -1,7 +1,12 @@
 use std::sync::{Arc, OnceLock};
 
-use arrow_array::{Array, ArrayRef, UInt32Array};
-use arrow_buffer::ScalarBuffer;
+use arrow_array::{
+    Array, ArrayRef, Float64Array, Int64Array, UInt32Array,
+    cast::AsArray,
+    types::{Float64Type, Int64Type},
+};
+use arrow_buffer::{NullBuffer, ScalarBuffer};
+use arrow_schema::DataType;
 
 use super::{Type, Value};
 
@@ -52,7 +57,9 @@ impl Column {
                 None => return values.build(Some(rows)),
             },
         };
-        arrow_select::take::take(array, &UInt32Array::new(rows.clone(), None), None).expect("rows lie within the batch")
+        let array = without_unpicked_nulls(array, rows);
+        arrow_select::take::take(&array, &UInt32Array::new(rows.clone(), None), None)
+            .expect("rows lie within the batch")
     }
 
     pub fn value(&self, ty: Type, row: usize) -> Value {
@@ -83,4 +90,34 @@ impl Unbuilt for Picked {
             Some(rows) => self.from.gather(&rows.iter().map(|&row| self.rows[row as usize]).collect()),
         }
     }
+}
+
+/// Often a column's only nulls are in rows that failed, and then no null needs gathering.
+fn without_unpicked_nulls(array: &ArrayRef, rows: &Rows) -> ArrayRef {
+    const MIN_ROWS: usize = 256;
+    let are_unpicked = |nulls: &&NullBuffer| {
+        let is_sorted = || rows.iter().zip(&rows[1..]).fold(true, |sorted, (a, b)| sorted & (a <= b));
+        let is_worth_it =
+            rows.len() >= MIN_ROWS && nulls.null_count() * 32 <= rows.len() && nulls.len() <= rows.len() * 16;
+        is_worth_it
+            && is_sorted()
+            && (!nulls.inner()).set_indices().all(|null| rows.binary_search(&(null as u32)).is_err())
+    };
+    match (array.nulls().filter(are_unpicked), array.data_type()) {
+        (Some(_), DataType::Int64) => {
+            Arc::new(Int64Array::new(array.as_primitive::<Int64Type>().values().clone(), None))
+        }
+        (Some(_), DataType::Float64) => {
+            Arc::new(Float64Array::new(array.as_primitive::<Float64Type>().values().clone(), None))
+        }
+        _ => array.clone(),
+    }
+}
+
+#[cfg(test)]
+#[test]
+fn a_null_is_gathered_exactly_where_its_row_is_picked() {
+    let column = Column::from(super::cell::collect_nullable((0..900_i64).map(|row| (row != 500).then_some(row))));
+    assert_eq!(column.gather(&(0..500).chain(501..900).collect()).null_count(), 0);
+    assert!(column.gather(&(1..900).collect()).is_null(499) && column.gather(&(0..900).rev().collect()).is_null(399));
 }

@@ -65,14 +65,21 @@ fn value(digits: u64) -> u32 {
     (fours.wrapping_mul(10_000) + (fours >> 32)) as u32
 }
 
+/// The four digits of each number below 10,000, the first lowest.
+static FOURS: [u32; 10_000] = {
+    let (mut fours, mut number) = ([0; 10_000], 0);
+    while number < 10_000 {
+        fours[number as usize] =
+            (number / 1000) | (number / 100 % 10) << 8 | (number / 10 % 10) << 16 | (number % 10) << 24;
+        number += 1;
+    }
+    fours
+};
+
 /// The eight digits of a number below [`LIMIT`], the first lowest.
 #[inline(always)]
 fn spread(number: u64) -> u64 {
-    let fours = (number / 10_000) | (number % 10_000) << 32;
-    let hundreds = (fours * 10_486) >> 20 & 0x7F_0000_007F;
-    let pairs = hundreds | (fours - hundreds * 100) << 16;
-    let tens = (pairs * 103) >> 10 & 0x000F_000F_000F_000F;
-    tens | (pairs - tens * 10) << 8
+    u64::from(FOURS[(number as u32 / 10_000) as usize]) | u64::from(FOURS[(number as u32 % 10_000) as usize]) << 32
 }
 
 /// The number must be below [`LIMIT`].
@@ -91,7 +98,7 @@ pub fn write_float(number: f64, out: &mut Vec<u8>) -> bool {
         return false;
     }
     write_int(scaled as u64 / 10_000, out);
-    let decimals = spread(scaled as u64 % 10_000) >> 32;
+    let decimals = u64::from(FOURS[scaled as usize % 10_000]);
     let len = 9 - (decimals | 1).leading_zeros() as usize / 8;
     append(((decimals | ZEROS) << 8 | u64::from(b'.')).to_le_bytes(), len, out);
     true

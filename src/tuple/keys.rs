@@ -91,7 +91,7 @@ pub fn encode(parts: &[(&ArrayRef, Type)], len: usize) -> [Column; 2] {
 
 /// Appends a length, which is 0 for null, and the value.
 fn add_part<'a, T: KeyPart<'a>>(array: &'a dyn Array, words: &mut [i128], lengths: &mut [u8]) {
-    let (values, nulls) = (T::values(array), array.nulls());
+    let (values, nulls, is_first) = (T::values(array), array.nulls(), lengths.first() == Some(&0));
     for (row, (word, length)) in words.iter_mut().zip(lengths).enumerate() {
         let (value, len) = T::short(values, row);
         let (part, len) = if nulls.is_none_or(|nulls| nulls.is_valid(row)) {
@@ -99,7 +99,7 @@ fn add_part<'a, T: KeyPart<'a>>(array: &'a dyn Array, words: &mut [i128], length
         } else {
             (0, 1)
         };
-        *word |= part.wrapping_shl(8 * u32::from(*length)) as i128;
+        *word |= if is_first { part } else { part.wrapping_shl(8 * u32::from(*length)) } as i128;
         *length = length.saturating_add(len as u8);
     }
 }

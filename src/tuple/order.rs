@@ -8,7 +8,7 @@ use arrow_array::{Array, ArrayRef};
 use super::{Interval, Type, cell::Read, interval_micros};
 
 /// Below this, a second thread costs more than it saves.
-const PARALLEL_ROWS: usize = 64 << 10;
+pub(super) const PARALLEL_ROWS: usize = 64 << 10;
 const TEXT_BYTES: usize = 7;
 
 pub struct Key<'a> {
@@ -23,7 +23,11 @@ type Entry = (u64, u32);
 /// A stable order, with nulls last.
 pub fn sorted_rows(keys: &[Key], len: usize) -> Vec<u32> {
     let mut entries: Vec<Entry> = (0..len as u32).map(|row| (0, row)).collect();
-    sort(&mut entries, keys, std::thread::available_parallelism().map_or(1, usize::from));
+    sort(
+        &mut entries,
+        keys,
+        if len < PARALLEL_ROWS { 1 } else { std::thread::available_parallelism().map_or(1, usize::from) },
+    );
     entries.into_iter().map(|(_, row)| row).collect()
 }
 

@@ -48,19 +48,29 @@ impl<'a> Renderer<'a> {
     }
 }
 
-#[inline]
+#[inline(always)]
 pub fn int(number: i64, out: &mut Vec<u8>) {
     match number as u64 {
         small @ ..digits::LIMIT => digits::write_int(small, out),
-        _ => out.extend_from_slice(itoa::Buffer::new().format(number).as_bytes()),
+        _ => long_int(number, out),
     }
 }
 
-#[inline]
+#[inline(never)]
+fn long_int(number: i64, out: &mut Vec<u8>) {
+    out.extend_from_slice(itoa::Buffer::new().format(number).as_bytes());
+}
+
+#[inline(always)]
 pub fn float(number: f64, out: &mut Vec<u8>) {
     if !digits::write_float(number, out) {
-        out.extend_from_slice(zmij::Buffer::new().format(number).as_bytes());
+        long_float(number, out);
     }
+}
+
+#[inline(never)]
+fn long_float(number: f64, out: &mut Vec<u8>) {
+    out.extend_from_slice(zmij::Buffer::new().format(number).as_bytes());
 }
 
 pub fn boolean(truth: bool, out: &mut Vec<u8>) {

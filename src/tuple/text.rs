@@ -181,19 +181,22 @@ pub fn detached(array: &ArrayRef) -> ArrayRef {
 #[inline]
 pub fn map_ascii(array: &ArrayRef, change: impl Fn(&u8) -> u8) -> Option<ArrayRef> {
     const HIGH_BITS: u128 = u128::from_le_bytes([0x80; 16]);
-    let letter = |byte: u8| if byte.is_ascii_alphabetic() { change(&byte) & 0x7F } else { byte };
+    // Whatever `change` does, the result is ASCII and the padding stays zero.
+    let letter = |byte: u8| change(&byte) & if byte == 0 { 0 } else { 0x7F };
     let texts: &StringViewArray = array.as_any().downcast_ref()?;
     let (mut changed, mut buffer) = (TextBuilder::with_capacity(texts.len()), Vec::new());
     for (row, &view) in texts.views().iter().enumerate() {
         match inline(view) {
             Some((text, _)) if text & HIGH_BITS != 0 => return None,
             Some((text, len)) => {
-                changed.views.push(u128::from_le_bytes(text.to_le_bytes().map(letter)) << 32 | len as u128)
+                let mut bytes = text.to_le_bytes();
+                bytes.iter_mut().for_each(|byte| *byte = letter(*byte));
+                changed.views.push(u128::from_le_bytes(bytes) << 32 | len as u128);
             }
             None => {
                 buffer.clear();
-                buffer.extend(texts.value(row).bytes().map(letter));
-                changed.push(str::from_utf8(&buffer).ok().filter(|text| text.is_ascii())?);
+                buffer.extend(Some(texts.value(row)).filter(|text| text.is_ascii())?.bytes().map(letter));
+                changed.push(str::from_utf8(&buffer).ok()?);
             }
         }
     }

@@ -64,21 +64,26 @@ impl Class {
     #[inline(always)]
     pub fn run_end(&self, text: &str, mut at: usize) -> usize {
         loop {
-            while let Some(block) = text.as_bytes()[at..].first_chunk::<16>().filter(|_| self.has_lanes) {
-                let block = u8x16::from_array(*block);
-                let inside = |(start, width): (u8x16, u8x16)| (block - start).saturating_sub(width);
-                let [a, b, c, d] = self.lanes.map(inside);
-                let members = a.min(b).min(c.min(d)).simd_eq(u8x16::splat(0)).to_bitmask();
-                let len = members.trailing_ones() as usize;
-                at += len;
-                if len < 16 {
-                    break;
-                }
-            }
+            at = self.skim(text, at);
             match self.step(text, at) {
                 Some(next) => at = next,
                 None => return at,
             }
         }
+    }
+
+    /// Moves along the run for as long as that can be done sixteen bytes at a time.
+    #[inline(always)]
+    pub fn skim(&self, text: &str, mut at: usize) -> usize {
+        while let Some(block) = text.as_bytes()[at..].first_chunk::<16>().filter(|_| self.has_lanes) {
+            let (block, [a, b, c, d]) = (u8x16::from_array(*block), self.lanes);
+            let inside = |(start, width): (u8x16, u8x16)| (block - start).saturating_sub(width);
+            let members = inside(a).min(inside(b)).min(inside(c).min(inside(d))).simd_eq(u8x16::splat(0)).to_bitmask();
+            if members != 0xFFFF {
+                return at + members.trailing_ones() as usize;
+            }
+            at += 16;
+        }
+        at
     }
 }

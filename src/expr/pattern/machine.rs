@@ -2,7 +2,7 @@
 
 use regex_automata::util::look::{Look, LookMatcher};
 
-use super::program::{Program, Run, Step};
+use super::program::{Field, Program, Run, Step};
 use crate::tuple::text::{NO_SPAN, Span};
 
 /// How many times over a text may be rescanned before the `regex` crate takes it.
@@ -54,10 +54,11 @@ impl Machine {
             step += 1;
             let next = match current {
                 Step::Byte(byte) => (bytes.get(at) == Some(byte)).then_some(at + 1),
-                Step::Literal(literal) => {
-                    // Literals here are a few bytes long, where a loop beats calling `memcmp`.
-                    let here = bytes.get(at..at + literal.len());
-                    here.is_some_and(|here| here.iter().zip(literal).all(|(a, b)| a == b)).then(|| at + literal.len())
+                Step::Literal(literal) => after(literal, bytes, at),
+                Step::Fields(fields, next) => {
+                    step = *next;
+                    // How far a failed try got counts against the budget.
+                    after_fields(fields, text, at, slots).map_err(|reached| at = reached).ok()
                 }
                 Step::Chars(class, count) => (0..*count).try_fold(at, |at, _| class.step(text, at)),
                 Step::Run(run) if run.is_final => {
@@ -123,6 +124,25 @@ impl Machine {
             }
         }
     }
+}
+
+/// Literals here are a few bytes long, where a loop beats calling `memcmp`.
+#[inline(always)]
+fn after(literal: &[u8], bytes: &[u8], at: usize) -> Option<usize> {
+    bytes.get(at..at + literal.len())?.iter().zip(literal).all(|(a, b)| a == b).then_some(at + literal.len())
+}
+
+#[inline(never)]
+fn after_fields(fields: &[Field], text: &str, mut at: usize, slots: &mut [u32]) -> Result<usize, usize> {
+    for field in fields {
+        let mut end = field.class.skim(text, at);
+        if text.as_bytes().get(end) != field.literal.first() {
+            end = field.class.run_end(text, end);
+        }
+        (slots[field.slots[0]], slots[field.slots[1]]) = (at as u32, end as u32);
+        at = after(&field.literal, text.as_bytes(), end).filter(|_| end > at || !field.needs_one).ok_or(end)?;
+    }
+    Ok(at)
 }
 
 fn preferred_end(run: &Run, text: &str, from: usize, to: usize) -> Option<usize> {

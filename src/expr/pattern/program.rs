@@ -15,6 +15,8 @@ pub enum Step {
     /// Exactly this many characters.
     Chars(Box<Class>, u32),
     Run(Box<Run>),
+    /// Does what the steps from here to the one given would do.
+    Fields(Box<[Field]>, usize),
     /// Notes the position in a slot. Inside a choice, the old value must come back if the choice is undone.
     Save {
         slot: usize,
@@ -38,6 +40,15 @@ pub struct Run {
     pub is_final: bool,
 }
 
+/// A run that stops at a literal, as most parts of a log line do.
+pub struct Field {
+    /// The slots for its start and end. Where it has none they are 0, which the match sets last.
+    pub slots: [usize; 2],
+    pub class: Class,
+    pub needs_one: bool,
+    pub literal: Box<[u8]>,
+}
+
 pub struct Program {
     pub steps: Vec<Step>,
     pub is_anchored: bool,
@@ -56,7 +67,39 @@ impl Program {
         let saves = program.steps.iter().filter(|step| matches!(step, Step::Save { .. })).count();
         program.has_optional_groups |= saves != 2 * hir.properties().explicit_captures_len()
             || hir.properties().static_explicit_captures_len().is_none();
+        program.fuse();
         Some(program)
+    }
+
+    /// The steps that were fused stay where they are, for any jump that lands among them.
+    fn fuse(&mut self) {
+        let mut first = 0;
+        while first < self.steps.len() {
+            let mut next = first;
+            let fields: Box<[Field]> = std::iter::from_fn(|| self.field_at(&mut next)).collect();
+            if !fields.is_empty() {
+                self.steps[first] = Step::Fields(fields, next);
+            }
+            first = next.max(first + 1);
+        }
+    }
+
+    /// Moves past a field, if one starts at this step.
+    fn field_at(&self, step: &mut usize) -> Option<Field> {
+        let saved = |at: usize| match self.steps[at] {
+            Step::Save { slot, in_choice: false } => (slot, at + 1),
+            _ => (0, at),
+        };
+        let (start, at) = saved(*step);
+        let Step::Run(run) = &self.steps[at] else { return None };
+        let (end, at) = saved(at + 1);
+        let literal = match &self.steps[at] {
+            Step::Byte(byte) if run.is_final => [*byte].into(),
+            Step::Literal(bytes) if run.is_final => bytes.clone(),
+            _ => return None,
+        };
+        *step = at + 1;
+        Some(Field { slots: [start, end], class: run.class.clone(), needs_one: run.needs_one, literal })
     }
 
     fn emit(&mut self, hir: &Hir, in_choice: bool) -> Option<()> {

@@ -63,8 +63,8 @@ impl CsvWriter {
 
     #[inline(always)]
     fn has_special(&self, bytes: [u8; 16]) -> bool {
-        let [a, b, c, d] = self.special.map(|special| u8x16::from_array(bytes).simd_eq(special));
-        (a | b | c | d).any()
+        let ([a, b, c, d], bytes) = (self.special, u8x16::from_array(bytes));
+        (bytes.simd_eq(a) | bytes.simd_eq(b) | bytes.simd_eq(c) | bytes.simd_eq(d)).any()
     }
 
     #[inline]

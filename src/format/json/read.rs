@@ -182,7 +182,11 @@ impl<'k> Usual<'k> {
     /// The record must be valid.
     fn of(json: &str, keys: &'k Keys) -> Self {
         let mut members = Vec::new();
-        let _ = for_each_member(json, |name, value| members.push((keys.find(&name), value)));
+        let _ = for_each_member(json, |name, value| match keys.find(&name) {
+            // An object that nobody asked for has a usual layout too.
+            None if value.starts_with('{') => drop(for_each_member(value, |_, inner| members.push((None, inner)))),
+            key => members.push((key, value)),
+        });
         let template = Template::new(json, members.iter().map(|(_, value)| *value));
         Self { template, keys: members.into_iter().map(|(key, _)| key).collect() }
     }

@@ -84,10 +84,15 @@ impl Conversion {
         let mut found = Faults::default();
         let values = if self.from.ty == Type::Text {
             let texts = input.columns[self.index].array().as_string_view();
-            let text = |row| {
-                texts.is_valid(row).then(|| texts.value(row)).filter(|text| !nulls.iter().any(|null| null == text))
-            };
-            parse_column(to, input.len(), text, &mut found)
+            let is_null =
+                |text: &&str| nulls.iter().any(|null| null.len() == text.len() && null.bytes().eq(text.bytes()));
+            parse_column(
+                to,
+                input.len(),
+                #[inline(always)]
+                |row| texts.is_valid(row).then(|| texts.value(row)).filter(|text| !is_null(text)),
+                &mut found,
+            )
         } else {
             self.cast.evaluate(input, &mut found)
         };

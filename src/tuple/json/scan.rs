@@ -45,7 +45,7 @@ struct Gap {
 }
 
 impl Template {
-    /// `values` are the slices of a valid object that hold its members' values.
+    /// `values` are the slices of a valid object that hold values, in order. Every member's value is one, or is made of some.
     pub fn new<'a>(json: &'a str, values: impl Iterator<Item = &'a str>) -> Self {
         let mut from = 0;
         let gap = |value: &str| {

@@ -68,7 +68,15 @@ impl Table {
         faults.settle();
         let (mut parents, mut partners, blank) =
             (Vec::with_capacity(stream.len()), Vec::with_capacity(stream.len()), [self.blank()]);
-        for (row, number) in (0..).zip(&self.key_numbers(recipe, &keys)) {
+        let mut numbers = self.key_numbers(recipe, &keys);
+        let is_one_to_one = self.starts.is_empty()
+            && !matches!(recipe.how, How::Semi | How::Anti)
+            && !numbers.contains(&KeyTable::MISSING);
+        if is_one_to_one {
+            parents.extend(0..stream.len() as u32);
+            partners = std::mem::take(&mut numbers);
+        }
+        for (row, number) in (0..).zip(&numbers) {
             let matches = match *number as usize {
                 _ if *number == KeyTable::MISSING => &[],
                 _ if self.starts.is_empty() => std::slice::from_ref(number),
