@@ -10,7 +10,7 @@ use crate::{
 pub fn narrowed(input: &Batch, operation: &dyn Fn(&Batch) -> Output) -> Result<Output, Panic> {
     let panic = match catch(|| operation(input)) {
         Ok(output) => return Ok(output),
-        Err(panic) if input.is_empty() => return Err(panic),
+        Err(panic) if input.is_empty() || !panic.is_accident() => return Err(panic),
         Err(panic) => panic,
     };
     if input.len() == 1 {

@@ -14,9 +14,16 @@ thread_local! {
 pub struct Panic {
     message: String,
     location: String,
+    /// What [`abandon`] was given.
+    error: Option<Box<Error>>,
 }
 
 impl Panic {
+    /// Whether a record may be to blame.
+    pub fn is_accident(&self) -> bool {
+        self.error.is_none()
+    }
+
     pub fn into_failure(self) -> Failure {
         Failure::new("Panic", self.message).in_frame("panic", Some(self.location)).from_foreign_code()
     }
@@ -24,8 +31,14 @@ impl Panic {
 
 impl From<Panic> for Error {
     fn from(panic: Panic) -> Self {
-        Self::internal(format_args!("panic at {}: {}", panic.location, panic.message))
+        let accident = || Self::internal(format_args!("panic at {}: {}", panic.location, panic.message));
+        panic.error.map_or_else(accident, |error| *error)
     }
+}
+
+/// Leaves for the nearest [`catch`], from where an error cannot be returned.
+pub fn abandon(error: Error) -> ! {
+    panic::resume_unwind(Box::new(error))
 }
 
 /// Runs `work`, and catches a panic in it without printing anything.
@@ -43,6 +56,7 @@ pub fn catch<T>(work: impl FnOnce() -> T) -> Result<T, Panic> {
     CATCHING.set(was_catching);
     result.map_err(|payload| {
         let message = payload.downcast_ref::<&str>().copied().or(payload.downcast_ref::<String>().map(String::as_str));
-        Panic { message: message.unwrap_or("no message").to_owned(), location: LOCATION.take() }
+        let message = message.unwrap_or("no message").to_owned();
+        Panic { message, location: LOCATION.take(), error: payload.downcast().ok() }
     })
 }

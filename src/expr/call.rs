@@ -90,6 +90,13 @@ impl<'a, T: Read<'a>> Reader<'a, T> {
     }
 }
 
+impl<'a> Reader<'a, &'a str> {
+    #[inline(always)]
+    pub fn view(&self, row: usize) -> u128 {
+        self.values.views()[row & self.mask]
+    }
+}
+
 impl<'a, T: Read<'a>> Clone for Reader<'a, T> {
     fn clone(&self) -> Self {
         *self

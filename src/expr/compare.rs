@@ -17,6 +17,7 @@ use crate::{
         Interval, Type,
         cell::{Read, Store},
         interval_micros,
+        text::INLINE_BYTES,
     },
 };
 
@@ -81,7 +82,20 @@ pub fn comparison(accepts: Accepts, left: Tree, right: Tree) -> Result<Tree> {
         Arc::new(BooleanArray::new(truths, call.nulls()))
     }
     let (ty, sides) = unify(vec![left, right])?;
-    Ok(Tree::call(Type::Bool, sides, move |call| for_storage!(ty, kernel(call, accepts))))
+    Ok(Tree::call(Type::Bool, sides, move |call| match accepts {
+        [less, equal, greater] if less == greater && ty == Type::Text => equal_texts(call, equal),
+        _ => for_storage!(ty, kernel(call, accepts)),
+    }))
+}
+
+/// A short text is all in its view, and a long one's view starts with its length and first bytes.
+fn equal_texts(call: &Call, wanted: bool) -> ArrayRef {
+    let [left, right] = [0, 1].map(|side| Reader::<&str>::new(&call.arguments[side]));
+    let are_equal = |row| match (left.view(row), right.view(row)) {
+        (a, b) if (a as u32).min(b as u32) as usize <= INLINE_BYTES => a == b,
+        (a, b) => a as u64 == b as u64 && left.get(row) == right.get(row),
+    };
+    Arc::new(BooleanArray::new(BooleanBuffer::collect_bool(call.len, |row| are_equal(row) == wanted), call.nulls()))
 }
 
 /// `IS NOT DISTINCT FROM`: equality in which null equals null.

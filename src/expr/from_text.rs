@@ -60,9 +60,9 @@ fn not_a(noun: &str, text: &str) -> Failure {
 
 #[inline(always)]
 pub fn int(text: &str) -> Result<i64, Failure> {
-    match Digits::of(text.as_bytes()).and_then(Digits::int) {
-        Some(small) => Ok(small),
-        None => long_int(text),
+    match Digits::of(text.as_bytes()).int() {
+        small @ 0.. => Ok(small),
+        _ => long_int(text),
     }
 }
 
@@ -85,7 +85,10 @@ fn loose_int(text: &str) -> Result<i64, Failure> {
 
 #[inline(always)]
 pub fn float(text: &str) -> Result<f64, Failure> {
-    Digits::of(text.as_bytes()).and_then(Digits::float).map_or_else(|| long_float(text), Ok)
+    match Digits::of(text.as_bytes()).float() {
+        short @ 0.0.. => Ok(short),
+        _ => long_float(text),
+    }
 }
 
 fn long_float(text: &str) -> Result<f64, Failure> {

@@ -10,6 +10,7 @@ use super::{
 };
 use crate::tuple::{
     Column, Faults,
+    processor::positions_after,
     text::{Span, Spans, Within},
 };
 
@@ -32,17 +33,13 @@ pub fn cut_before_start(bytes: &[u8], start: &Regex) -> Option<usize> {
 
 /// Each line without its line ending.
 pub fn spans(bytes: &[u8]) -> Vec<Span> {
-    let mut spans = Vec::with_capacity(bytes.len() / 64);
-    let mut start = 0;
-    let mut line = |end: usize| {
-        spans.push([start as u32, (start + without_return(&bytes[start..end]).len()) as u32]);
-        start = end + 1;
+    let (mut nexts, mut start) = (positions_after(b'\n', bytes), 0);
+    nexts.extend(bytes.last().filter(|&&last| last != b'\n').map(|_| bytes.len() as u32 + 1));
+    let line = |next: u32| {
+        let start = std::mem::replace(&mut start, next);
+        [start, start + without_return(&bytes[start as usize..next as usize - 1]).len() as u32]
     };
-    memchr::memchr_iter(b'\n', bytes).for_each(&mut line);
-    if bytes.last().is_some_and(|&last| last != b'\n') {
-        line(bytes.len());
-    }
-    spans
+    nexts.into_iter().map(line).collect()
 }
 
 /// One text field for each record. With `start`, a line that does not match it continues the record before.

@@ -7,7 +7,7 @@ use arrow_buffer::{NullBuffer, OffsetBuffer};
 
 use crate::{
     error::Failure,
-    tuple::{Batch, Column, Faults, Schema, Type, render::Renderer},
+    tuple::{Batch, Column, Faults, Schema, Type, processor::tuned, render::Renderer},
 };
 
 /// One field of a batch, ready to be spelled.
@@ -41,17 +41,22 @@ pub fn spell(
     let mut bytes = Vec::new();
     let mut ends = Vec::with_capacity(len + 1);
     ends.push(0);
-    for row in 0..len {
-        let start = bytes.len();
-        if row == SAMPLE_ROWS {
-            bytes.reserve((start / SAMPLE_ROWS * len * 9 / 8).min(4 << 20));
-        }
-        if let Err(failure) = write(row, &mut bytes) {
-            bytes.truncate(start);
-            faults.fail(row, failure);
-        }
-        ends.push(bytes.len() as i64);
-    }
+    tuned(
+        #[inline(always)]
+        || {
+            for row in 0..len {
+                let start = bytes.len();
+                if row == SAMPLE_ROWS {
+                    bytes.reserve((start / SAMPLE_ROWS * len * 9 / 8).min(4 << 20));
+                }
+                if let Err(failure) = write(row, &mut bytes) {
+                    bytes.truncate(start);
+                    faults.fail(row, failure);
+                }
+                ends.push(bytes.len() as i64);
+            }
+        },
+    );
     (Arc::new(LargeBinaryArray::new(OffsetBuffer::new(ends.into()), bytes.into(), None)) as ArrayRef).into()
 }
 

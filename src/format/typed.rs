@@ -12,7 +12,8 @@ use crate::{
     tuple::{
         Faults, Field, MICROS_PER_DAY, Type,
         cell::{Read, Store, collect_nullable},
-        digits::Digits,
+        digits::{Digits, floats, ints},
+        processor::tuned,
     },
 };
 
@@ -76,8 +77,7 @@ impl TypedColumn {
     #[inline(always)]
     pub fn read_quickly(
         &self,
-        len: usize,
-        digits: impl Fn(usize) -> Option<Digits>,
+        digits: impl ExactSizeIterator<Item = Digits>,
         faults: &mut Faults,
         read: impl FnOnce(&[u32], &mut Faults) -> ArrayRef,
     ) -> ArrayRef {
@@ -85,21 +85,9 @@ impl TypedColumn {
             && self.format.is_none()
             && self.nulls.iter().all(|null| null.parse::<f64>().is_err());
         match self.field.ty {
-            Type::Int if is_plain => patched(
-                len,
-                #[inline(always)]
-                |row| digits(row)?.int(),
-                faults,
-                read,
-            ),
-            Type::Float if is_plain => patched(
-                len,
-                #[inline(always)]
-                |row| digits(row)?.float(),
-                faults,
-                read,
-            ),
-            _ => read(&Vec::from_iter(0..len as u32), faults),
+            Type::Int if is_plain => patched(ints(digits.collect()), faults, read),
+            Type::Float if is_plain => patched(floats(digits.collect()), faults, read),
+            _ => read(&Vec::from_iter(0..digits.len() as u32), faults),
         }
     }
 
@@ -160,20 +148,25 @@ impl TypedColumn {
     }
 }
 
-#[inline(always)]
-fn patched<T: Copy + Default + Store<Builder = Vec<T>> + for<'a> Read<'a>>(
-    len: usize,
-    quick: impl Fn(usize) -> Option<T>,
+/// A negative value stands for one that is still to be read.
+fn patched<T: Copy + Default + PartialOrd + Store<Builder = Vec<T>> + for<'a> Read<'a>>(
+    mut values: Vec<T>,
     faults: &mut Faults,
     read: impl FnOnce(&[u32], &mut Faults) -> ArrayRef,
 ) -> ArrayRef {
-    let (mut values, mut left) = (vec![T::default(); len], Vec::new());
-    for (row, value) in values.iter_mut().enumerate() {
-        match quick(row) {
-            Some(number) => *value = number,
-            None => left.push(row as u32),
-        }
-    }
+    const BLOCK: usize = 16;
+    let (len, mut left, is_left) = (values.len(), Vec::new(), |value: &T| *value < T::default());
+    tuned(
+        #[inline(always)]
+        || {
+            for (index, block) in values.as_chunks::<BLOCK>().0.iter().enumerate() {
+                if block.iter().fold(false, |any, value| any | is_left(value)) {
+                    left.extend((0..BLOCK).filter(|&row| is_left(&block[row])).map(|row| (index * BLOCK + row) as u32));
+                }
+            }
+        },
+    );
+    left.extend((len / BLOCK * BLOCK..len).filter(|&row| is_left(&values[row])).map(|row| row as u32));
     let (mut found, mut nulls) = (Faults::default(), NullBufferBuilder::new(len));
     let others = read(&left, &mut found);
     faults.absorb(found, |index| left[index as usize]);

@@ -1,68 +1,99 @@
 //! Numbers of up to eight characters, read and written as one word.
 
-use super::bytes::{append, word};
+use super::{
+    bytes::{append, word},
+    processor::tuned,
+    text::Span,
+};
 
 const ZEROS: u64 = 0x3030_3030_3030_3030;
 pub const LIMIT: u64 = 100_000_000;
 
-/// A short text that may be a number.
+/// A short text that may be a number: each character's distance from `0`, the last in the top byte.
 #[derive(Clone, Copy)]
-pub struct Digits {
-    /// Each character's distance from `0`, the last in the top byte.
-    digits: u64,
-    /// The top bit of each that is no digit.
-    others: u64,
-    len: usize,
-}
+pub struct Digits(u64);
 
 impl Digits {
+    pub const NONE: Self = Self(u64::MAX);
+
     #[inline(always)]
-    pub fn of(text: &[u8]) -> Option<Self> {
+    pub fn of(text: &[u8]) -> Self {
         Self::new(word(&text[..text.len().min(8)]), text.len())
     }
 
-    /// The same for a part of some bytes, which is quicker where eight can be loaded at once.
+    /// The same for a part of some bytes, which is quicker. It gives up on the last few.
     #[inline(always)]
-    pub fn within(bytes: &[u8], start: usize, end: usize) -> Option<Self> {
-        Self::new(u64::from_le_bytes(*bytes.get(start..)?.first_chunk()?), end - start)
-    }
-
-    #[inline(always)]
-    fn new(word: u64, len: usize) -> Option<Self> {
-        let digits = (1..=8).contains(&len).then(|| (word ^ ZEROS) << (64 - 8 * len))?;
-        Some(Self {
-            digits,
-            others: (digits | digits.wrapping_add(0x7676_7676_7676_7676)) & 0x8080_8080_8080_8080,
-            len,
-        })
-    }
-
-    /// Nothing for any text but digits, even if it is a number.
-    #[inline(always)]
-    pub fn int(self) -> Option<i64> {
-        (self.others == 0).then(|| value(self.digits).into())
-    }
-
-    /// Digits with at most one point. Both sides of the division are exact, so the result is correctly rounded.
-    #[inline(always)]
-    pub fn float(self) -> Option<f64> {
-        const SCALES: [f64; 8] = [1e7, 1e6, 1e5, 1e4, 1e3, 1e2, 1e1, 1e0];
-        let Self { digits, others, len } = self;
-        if others == 0 {
-            return Some(value(digits).into());
+    pub fn within(bytes: &[u8], [start, end]: Span) -> Self {
+        match bytes.get(start as usize..start as usize + 8).and_then(<[u8]>::first_chunk) {
+            Some(&word) => Self::new(u64::from_le_bytes(word), end.wrapping_sub(start) as usize),
+            None => Self::NONE,
         }
-        let point = others.trailing_zeros() - 7;
-        let is_point = others == 0x80 << point && (digits >> point) as u8 == b'.' ^ b'0' && len > 1;
-        let (before, after) = (digits & ((1 << point) - 1), digits & (!0xFF << point));
-        is_point.then(|| f64::from(value(before << 8 | after)) / SCALES[point as usize / 8])
+    }
+
+    #[inline(always)]
+    fn new(word: u64, len: usize) -> Self {
+        if (1..=8).contains(&len) { Self((word ^ ZEROS) << (64 - 8 * len)) } else { Self::NONE }
+    }
+
+    /// The lowest bit of each character that is no digit.
+    #[inline(always)]
+    fn others(self) -> u64 {
+        (self.0 | self.0.wrapping_add(0x7676_7676_7676_7676)) >> 7 & 0x0101_0101_0101_0101
+    }
+
+    /// How many digits some bytes start with.
+    #[inline(always)]
+    pub fn leading(bytes: [u8; 8]) -> usize {
+        Self(u64::from_le_bytes(bytes) ^ ZEROS).others().trailing_zeros() as usize / 8
+    }
+
+    /// Negative for any text but digits, even if it is a number.
+    #[inline(always)]
+    pub fn int(self) -> i64 {
+        if self.others() == 0 { value(self.0) as i64 } else { -1 }
+    }
+
+    /// The same for digits with at most one point. Both sides of the division are exact, so the result is correctly rounded.
+    #[inline(always)]
+    pub fn float(self) -> f64 {
+        const POINT: u64 = (b'.' ^ b'0') as u64;
+        let (digits, point) = (self.0, self.others());
+        let (before, after) = (point.wrapping_sub(1), (point << 8).wrapping_neg());
+        let is_number = (point & before == 0) & (digits & !before & !after == point * POINT) & (digits != POINT << 56);
+        // A 1 in the point's place is the power of ten to divide by.
+        let (whole, scale) =
+            if point == 0 { (digits, 1 << 56) } else { ((digits & before) << 8 | digits & after, point) };
+        let number = f64::from(value(whole) as i32) / f64::from(value(scale) as i32);
+        if is_number { number } else { -1.0 }
     }
 }
 
+pub fn ints(texts: Vec<Digits>) -> Vec<i64> {
+    in_place(texts, |text| text.int() as u64).into_iter().map(|bits| bits.0 as i64).collect()
+}
+
+pub fn floats(texts: Vec<Digits>) -> Vec<f64> {
+    in_place(texts, |text| text.float().to_bits()).into_iter().map(|bits| f64::from_bits(bits.0)).collect()
+}
+
+/// Reading has no branches, so this loop takes several numbers at a time.
+fn in_place(mut texts: Vec<Digits>, read: impl Fn(Digits) -> u64) -> Vec<Digits> {
+    tuned(
+        #[inline(always)]
+        || {
+            for text in &mut texts {
+                text.0 = read(*text);
+            }
+        },
+    );
+    texts
+}
+
 #[inline(always)]
-fn value(digits: u64) -> u32 {
-    let pairs = (digits.wrapping_mul(10) + (digits >> 8)) & 0x00FF_00FF_00FF_00FF;
-    let fours = (pairs.wrapping_mul(100) + (pairs >> 16)) & 0x0000_FFFF_0000_FFFF;
-    (fours.wrapping_mul(10_000) + (fours >> 32)) as u32
+fn value(digits: u64) -> u64 {
+    let pairs = digits.wrapping_mul(10).wrapping_add(digits >> 8) & 0x00FF_00FF_00FF_00FF;
+    let fours = pairs.wrapping_mul(100).wrapping_add(pairs >> 16) & 0x0000_FFFF_0000_FFFF;
+    (fours & 0xFFFF) * 10_000 + (fours >> 32)
 }
 
 /// The four digits of each number below 10,000, the first lowest.

@@ -10,7 +10,9 @@ use arrow_buffer::{OffsetBuffer, ToByteSlice};
 use super::{
     Batch, Column, Interval, Type,
     cell::{Read, Store},
-    interval_micros, text,
+    interval_micros,
+    processor::tuned,
+    text,
 };
 
 const SHORT_BYTES: usize = 15;
@@ -92,16 +94,21 @@ pub fn encode(parts: &[(&ArrayRef, Type)], len: usize) -> [Column; 2] {
 /// Appends a length, which is 0 for null, and the value.
 fn add_part<'a, T: KeyPart<'a>>(array: &'a dyn Array, words: &mut [i128], lengths: &mut [u8]) {
     let (values, nulls, is_first) = (T::values(array), array.nulls(), lengths.first() == Some(&0));
-    for (row, (word, length)) in words.iter_mut().zip(lengths).enumerate() {
-        let (value, len) = T::short(values, row);
-        let (part, len) = if nulls.is_none_or(|nulls| nulls.is_valid(row)) {
-            (value << 8 | (len + 1) as u128, len + 1)
-        } else {
-            (0, 1)
-        };
-        *word |= if is_first { part } else { part.wrapping_shl(8 * u32::from(*length)) } as i128;
-        *length = length.saturating_add(len as u8);
-    }
+    tuned(
+        #[inline(always)]
+        || {
+            for (row, (word, length)) in words.iter_mut().zip(lengths).enumerate() {
+                let (value, len) = T::short(values, row);
+                let (part, len) = if nulls.is_none_or(|nulls| nulls.is_valid(row)) {
+                    (value << 8 | (len + 1) as u128, len + 1)
+                } else {
+                    (0, 1)
+                };
+                *word |= if is_first { part } else { part.wrapping_shl(8 * u32::from(*length)) } as i128;
+                *length = length.saturating_add(len as u8);
+            }
+        },
+    );
 }
 
 type Encoder<'a> = Box<dyn Fn(usize, &mut Vec<u8>) + 'a>;

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use arrow_array::{Array, ArrayRef, StringViewArray, builder::make_view};
 use arrow_buffer::{Buffer, NullBuffer};
+use wide::u8x16;
 
 use super::{Rows, Unbuilt, bytes::wide_word};
 
@@ -46,6 +47,17 @@ pub enum Within {
     Either(SharedText, SharedText),
     /// Each row's own value in this array.
     Values(StringViewArray),
+}
+
+impl Within {
+    /// What a row's spans are measured in, or the first part of it.
+    #[inline(always)]
+    pub fn text(&self, row: usize) -> &str {
+        match self {
+            Self::Text(text) | Self::Either(text, _) => text.as_str(),
+            Self::Values(values) => values.value(row),
+        }
+    }
 }
 
 /// One text field, kept as every `stride`th entry of a table of spans that starts at `first`.
@@ -107,18 +119,27 @@ impl Spans {
 /// Arrow's view of `text[span]`, where `text` starts `base` bytes into the given buffer.
 #[inline(always)]
 fn view_of(text: &str, [start, end]: Span, buffer: u32, base: u32) -> u128 {
+    /// For each length, the bytes of a view that hold text.
+    const TEXT_BYTES: [u128; INLINE_BYTES + 2] = {
+        let (mut masks, mut len) = ([0xFFFF_FFFF << 32; INLINE_BYTES + 2], 0);
+        while len <= INLINE_BYTES {
+            masks[len] = ((1 << (8 * len)) - 1) << 32;
+            len += 1;
+        }
+        masks
+    };
     let part = &text[start as usize..end as usize];
-    let Some(window) = text.as_bytes()[start as usize..].first_chunk::<16>() else {
+    let Some(window) = text.as_bytes()[start as usize..].first_chunk::<INLINE_BYTES>() else {
         return make_view(part.as_bytes(), buffer, base.wrapping_add(start));
     };
+    let mut bytes = [0; 16];
+    bytes[4..].copy_from_slice(window);
     // One wide load and a mask, in place of a copy whose length the processor cannot predict.
-    let bytes = u128::from_le_bytes(*window);
-    let body = if part.len() <= INLINE_BYTES {
-        bytes & ((1 << (8 * part.len())) - 1)
-    } else {
-        u128::from(bytes as u32) | u128::from(buffer) << 32 | u128::from(base + start) << 64
-    };
-    body << 32 | part.len() as u128
+    let place = u64::from(buffer) | u64::from(base.wrapping_add(start)) << 32;
+    let place = std::hint::select_unpredictable(part.len() > INLINE_BYTES, place, 0);
+    u128::from_le_bytes(bytes) & TEXT_BYTES[part.len().min(INLINE_BYTES + 1)]
+        | u128::from(place) << 64
+        | part.len() as u128
 }
 
 /// A view's text, padded with zeros, and its length, if it lies in the view.
@@ -177,27 +198,22 @@ pub fn detached(array: &ArrayRef) -> ArrayRef {
     }
 }
 
-/// Texts with each letter changed, if they are all ASCII. Short ones never leave their views.
-#[inline]
-pub fn map_ascii(array: &ArrayRef, change: impl Fn(&u8) -> u8) -> Option<ArrayRef> {
-    const HIGH_BITS: u128 = u128::from_le_bytes([0x80; 16]);
-    // Whatever `change` does, the result is ASCII and the padding stays zero.
-    let letter = |byte: u8| change(&byte) & if byte == 0 { 0 } else { 0x7F };
+/// Texts with the case of the 26 letters from `first` on changed, if they are all ASCII. Short ones never leave their views.
+pub fn recase_ascii(array: &ArrayRef, first: u8) -> Option<ArrayRef> {
+    assert!(matches!(first, b'a' | b'A'));
     let texts: &StringViewArray = array.as_any().downcast_ref()?;
     let (mut changed, mut buffer) = (TextBuilder::with_capacity(texts.len()), Vec::new());
     for (row, &view) in texts.views().iter().enumerate() {
-        match inline(view) {
-            Some((text, _)) if text & HIGH_BITS != 0 => return None,
-            Some((text, len)) => {
-                let mut bytes = text.to_le_bytes();
-                bytes.iter_mut().for_each(|byte| *byte = letter(*byte));
-                changed.views.push(u128::from_le_bytes(bytes) << 32 | len as u128);
-            }
-            None => {
-                buffer.clear();
-                buffer.extend(Some(texts.value(row)).filter(|text| text.is_ascii())?.bytes().map(letter));
-                changed.push(str::from_utf8(&buffer).ok()?);
-            }
+        if inline(view).is_some() {
+            // Its length and padding are no letters.
+            let bytes = Some(u8x16::from_array(view.to_le_bytes())).filter(|bytes| bytes.to_bitmask() == 0)?;
+            let is_letter = (bytes - u8x16::splat(first)).saturating_sub(u8x16::splat(25)).simd_eq(u8x16::splat(0));
+            changed.views.push(u128::from_le_bytes((bytes ^ (is_letter & u8x16::splat(0x20))).to_array()));
+        } else {
+            let letter = |byte: u8| if byte.wrapping_sub(first) < 26 { byte ^ 0x20 } else { byte };
+            buffer.clear();
+            buffer.extend(Some(texts.value(row)).filter(|text| text.is_ascii())?.bytes().map(letter));
+            changed.push(str::from_utf8(&buffer).ok()?);
         }
     }
     Some(changed.finish(texts.nulls().cloned()))

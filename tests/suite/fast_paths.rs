@@ -4,7 +4,13 @@ use proptest::prelude::*;
 use trapline::{
     expr::{from_text, pattern::Matcher},
     time::{TimeFormat, Zone},
-    tuple::{KeyTable, Type, cell::collect_nullable, json, keys, render, text::NO_SPAN},
+    tuple::{
+        KeyTable, Type,
+        cell::collect_nullable,
+        digits::{Digits, floats, ints},
+        json, keys, render,
+        text::NO_SPAN,
+    },
 };
 
 use crate::seeded;
@@ -111,19 +117,25 @@ proptest! {
             let verdict_is_ok = verdict.is_ok();
             prop_assert_eq!(verdict, json::parse_members(&text, &mut |key, value| theirs.push((key, value))), "on {}", text);
             let template = verdict_is_ok.then(|| json::Template::new(&text, ours.iter().map(|(_, value)| *value)));
-for (template, other) in template.iter().flat_map(|template| text.char_indices().map(move |at| (template, at))) {
-let changed = [&text[..other.0], ["1", "\"", ""][other.0 % 3], &text[other.0 + other.1.len_utf8()..]].concat();
-let (mut guessed, mut parsed) = (Vec::new(), Vec::new());
-if template.values(&changed, |_, value| guessed.push(value)).is_some() {
-prop_assert!(json::parse_members(&changed, &mut |_, value| parsed.push(value)).is_ok() && guessed == parsed, "on {}", changed);
-}
-}
-prop_assert!(ours.starts_with(&theirs) && ours.len() <= theirs.len() + 1, "on {}", text);
+            for (template, (at, c)) in template.iter().flat_map(|it| text.char_indices().map(move |at| (it, at))) {
+                let changed = [&text[..at], ["1", "\"", ""][at % 3], &text[at + c.len_utf8()..]].concat();
+                let (mut guessed, mut parsed) = (Vec::new(), Vec::new());
+                if template.values(&changed, |_, start, end| guessed.push(&changed[start..end])).is_some() {
+                    let verdict = json::parse_members(&changed, &mut |_, value| parsed.push(value));
+                    prop_assert!(verdict.is_ok() && guessed == parsed, "on {}", changed);
+                }
+            }
+            prop_assert!(ours.starts_with(&theirs) && ours.len() <= theirs.len() + 1, "on {}", text);
         }
     }
 
     #[test]
     fn short_numbers_read_as_the_standard_library_reads_them(texts in prop::collection::vec("[0-9]{0,5}[.:/é-]?[0-9]{0,5}\\.?", 50)) {
+        let column = || texts.iter().map(|text| Digits::of(text.as_bytes())).collect();
+        for ((text, int), float) in texts.iter().zip(ints(column())).zip(floats(column())) {
+            prop_assert!(int < 0 || text.parse() == Ok(int), "on {}", text);
+            prop_assert!(float < 0.0 || text.parse() == Ok(float), "on {}", text);
+        }
         for text in texts {
             prop_assert_eq!(from_text::float(&text).ok(), text.parse().ok(), "on {}", text);
             prop_assert!(text.contains('.') || from_text::int(&text).ok() == text.parse().ok(), "on {}", text);

@@ -53,6 +53,59 @@ fn every_value_survives_parquet_and_excel() {
     assert_eq!(copy(&folder, &format!(r#""kind": "read_excel", "path": "a.xlsx", {TYPES}"#), print), TABLE);
 }
 
+/// 3,000 rows in groups of 700, and where the column `tag` starts.
+fn long_parquet() -> (Vec<u8>, usize) {
+    let day = |row: i32| if row == 2500 { i32::MAX } else { row };
+    let batch = RecordBatch::try_from_iter([
+        ("n", collect_nullable((0..3000_i64).map(Some))),
+        ("tag", collect_nullable((0..3000).map(|row| Some(format!("tag {row}"))))),
+        ("day", Arc::new(arrow_array::Date32Array::from_iter_values((0..3000).map(day)))),
+    ]);
+    let (batch, mut bytes) = (batch.unwrap(), Vec::new());
+    let groups = parquet::file::properties::WriterProperties::builder().set_max_row_group_row_count(Some(700)).build();
+    let mut writer = parquet::arrow::ArrowWriter::try_new(&mut bytes, batch.schema(), Some(groups)).unwrap();
+    writer.write(&batch).unwrap();
+    let start = writer.close().unwrap().row_group(1).column(1).byte_range().0;
+    (bytes, start as usize)
+}
+
+#[test]
+fn a_parquet_column_that_is_seldom_used_still_has_its_values_and_failures() {
+    let folder = Folder::new();
+    folder.write("a.parquet", long_parquet().0).flow(
+        r#""trap": {"path": "t.trap"},"#,
+        r#"{"id": "in", "kind": "read_parquet", "path": "a.parquet"}
+        {"id": "check", "kind": "assert", "from": "in", "that": "n NOT IN (3, 90, 1500, 2999)"}
+        {"id": "total", "kind": "aggregate", "from": "check", "set": {"rows": "count(*)"}}
+        {"id": "out", "kind": "write_csv", "from": "total", "path": "-"}"#,
+    );
+    for batch in [7, 700, 4096] {
+        assert_eq!(folder.run(&format!("--batch {batch} --threads 3")).succeeded().stdout, "rows\n2995\n");
+        let notes = folder.read("t.trap.trapline");
+        assert!(
+            [3, 90, 1500, 2500, 2999].iter().all(|n| notes.contains(&format!(r#""n":"{n}","tag":"tag {n}""#))),
+            "{notes}"
+        );
+    }
+}
+
+#[test]
+fn a_damaged_parquet_column_ends_the_run_that_uses_it() {
+    let (folder, (mut bytes, tag)) = (Folder::new(), long_parquet());
+    bytes[tag..tag + 40].fill(0xFF);
+    let greatest = |field: &str| {
+        let nodes = r#"{"id": "in", "kind": "read_parquet", "path": "a.parquet"}
+            {"id": "total", "kind": "aggregate", "from": "in", "set": {"most": "max(FIELD)"}}
+            {"id": "out", "kind": "write_csv", "from": "total", "path": "-"}"#;
+        folder
+            .write("a.parquet", &bytes)
+            .flow(r#""trap": {"path": "t.trap"},"#, &nodes.replace("FIELD", field))
+            .run("--batch 9")
+    };
+    assert_eq!(greatest("n").succeeded().stdout, "most\n2999\n");
+    greatest("tag").failed(151, "a.parquet as Parquet");
+}
+
 #[test]
 fn parquet_from_elsewhere_keeps_its_values() {
     let list: ArrayRef = Arc::new(ListArray::from_iter_primitive::<Int32Type, _, _>([Some(vec![Some(1), None]), None]));

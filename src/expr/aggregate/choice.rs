@@ -50,6 +50,14 @@ pub(super) trait Kept: Clone + Send + Sync + 'static {
     type Borrowed<'a>: Read<'a> + Ordered + Store;
     fn keep(slot: &mut Option<Self>, value: Self::Borrowed<'_>);
     fn lend(&self) -> Self::Borrowed<'_>;
+
+    #[inline(always)]
+    fn keep_if(is_better: bool, slot: &mut Option<Self>, value: Self::Borrowed<'_>) {
+        if is_better {
+            Self::keep(slot, value);
+        }
+    }
+
     fn compare(value: Self::Borrowed<'_>, kept: &Self) -> Ordering;
 }
 
@@ -60,6 +68,11 @@ macro_rules! kept_as_is {
 
             fn keep(slot: &mut Option<Self>, value: Self) {
                 *slot = Some(value);
+            }
+
+            #[inline(always)]
+            fn keep_if(is_better: bool, slot: &mut Option<Self>, value: Self) {
+                *slot = Some(std::hint::select_unpredictable(is_better, value, slot.unwrap_or(value)));
             }
 
             fn lend(&self) -> Self {
@@ -121,10 +134,10 @@ impl<T: Kept> Accumulator for Choice<T> {
             }
             return;
         }
+        let better = if let Rule::Extreme(order) = *rule { order as i8 } else { i8::MAX };
         for_each_value(groups, array, |group, value: T::Borrowed<'_>| {
-            if values[group].as_ref().is_none_or(|kept| *rule == Rule::Extreme(T::compare(value, kept))) {
-                T::keep(&mut values[group], value);
-            }
+            let slot = &mut values[group];
+            T::keep_if(slot.as_ref().is_none_or(|kept| T::compare(value, kept) as i8 == better), slot, value);
         });
     }
 

@@ -18,11 +18,11 @@ const MAX_BUILT_BYTES: usize = 64 << 20;
 
 pub const FUNCTIONS: &[Function] = &[
     Function::new("upper(text)", "In capitals", ["upper('café')", "CAFÉ"], |args| {
-        args.call(&[Text], Text, |call| recased(call, u8::to_ascii_uppercase, char::to_uppercase))
+        args.call(&[Text], Text, |call| recased(call, b'a', char::to_uppercase))
     })
     .also(&["ucase"]),
     Function::new("lower(text)", "In small letters", ["lower('GET')", "get"], |args| {
-        args.call(&[Text], Text, |call| recased(call, u8::to_ascii_lowercase, char::to_lowercase))
+        args.call(&[Text], Text, |call| recased(call, b'A', char::to_lowercase))
     })
     .also(&["lcase"]),
     Function::new("length(text)", "The number of characters", ["length('café')", "4"], |args| {
@@ -271,10 +271,10 @@ fn separated(args: Arguments) -> Result<Tree> {
     }))
 }
 
-/// Each character maps to one character, as in DuckDB, so a text keeps its length.
-fn recased<I: Iterator<Item = char>>(call: &mut Call, ascii: impl Fn(&u8) -> u8, any: impl Fn(char) -> I) -> ArrayRef {
+/// Each character maps to one character, as in DuckDB, so a text keeps its length. `first` is `a` or `A`, whichever changes.
+fn recased<I: Iterator<Item = char>>(call: &mut Call, first: u8, any: impl Fn(char) -> I) -> ArrayRef {
     let texts = call.arguments[0].clone().spread(call.len);
-    if let Some(recased) = crate::tuple::text::map_ascii(&texts, &ascii) {
+    if let Some(recased) = crate::tuple::text::recase_ascii(&texts, first) {
         return recased;
     }
     let text = call.all::<&str>().remove(0);
@@ -283,8 +283,9 @@ fn recased<I: Iterator<Item = char>>(call: &mut Call, ascii: impl Fn(&u8) -> u8,
         ('ß', ..) => 'ẞ',
         _ => c,
     };
+    let ascii = |c: char| if first == b'a' { c.to_ascii_uppercase() } else { c.to_ascii_lowercase() };
     written(call.len, |row, out| {
-        out.extend(text(row)?.chars().map(|c| if c.is_ascii() { ascii(&(c as u8)).into() } else { single(c) }));
+        out.extend(text(row)?.chars().map(|c| if c.is_ascii() { ascii(c) } else { single(c) }));
         Some(())
     })
 }

@@ -17,30 +17,34 @@ pub struct Cells {
     pub quote: Option<u8>,
     pub width: usize,
     pub records: Arc<Vec<Span>>,
-    /// Where each cell starts, with any quote.
+    /// Where each cell starts, with any quote. One more entry follows the last.
     pub starts: Vec<u32>,
     /// Each record's first entry in `starts`.
     pub firsts: Vec<u32>,
 }
 
 impl Cells {
-    /// A cell with any quotes.
+    /// Finds a row's cell in one column, with any quotes.
     #[inline(always)]
-    pub fn raw(&self, row: usize, place: usize) -> Option<Span> {
-        let cell = Some(self.firsts[row]).filter(|&first| first != VOID)? as usize + place;
-        Some([
-            self.starts[cell],
-            if place + 1 == self.width { self.records[row][1] } else { self.starts[cell + 1] - 1 },
-        ])
+    pub fn finder(&self, place: usize) -> impl Fn(usize) -> Option<Span> {
+        let (starts, firsts) = (self.starts.get(place..).unwrap_or_default(), self.firsts.as_slice());
+        let (records, is_last) = (&self.records[..firsts.len()], place + 1 == self.width);
+        #[inline(always)]
+        move |row| {
+            let first = firsts[row] as usize;
+            let &[start, next] = starts.get(first..first.checked_add(2)?)? else { return None };
+            Some([start, if is_last { records[row][1] } else { next - 1 }])
+        }
     }
 
     /// Some cells of one column, and the text of those that had doubled quotes. Their spans count on from the end of the chunk.
     #[inline]
     pub fn column(&self, place: usize, rows: impl ExactSizeIterator<Item = usize>) -> (Vec<Span>, String) {
         let (text, mut spans, mut unescaped) = (self.text.as_str(), vec![NO_SPAN; rows.len()], String::new());
+        let (find, quote) = (self.finder(place), self.quote);
         for (span, row) in spans.iter_mut().zip(rows) {
-            let Some([start, end]) = self.raw(row, place) else { continue };
-            *span = match self.quote {
+            let Some([start, end]) = find(row) else { continue };
+            *span = match quote {
                 Some(quote) if text.as_bytes().get(start as usize) == Some(&quote) => {
                     inside(text, [start + 1, end - 1], quote, &mut unescaped)
                 }

@@ -2,7 +2,6 @@
 
 mod cells;
 pub mod head;
-mod processor;
 pub mod read;
 mod regular;
 pub mod scan;

@@ -62,19 +62,12 @@ impl Table {
                 faults.absorb(found.map_failures(in_record), |index| index);
                 values
             };
-            let (cells, place) = (&*cells, *place);
-            column
-                .read_quickly(
-                    records.len(),
-                    #[inline(always)]
-                    move |row| {
-                        let [start, end] = cells.raw(row, place)?;
-                        Digits::within(whole.as_bytes(), start as usize, end as usize)
-                    },
-                    &mut faults,
-                    read,
-                )
-                .into()
+            let (find, bytes) = (cells.finder(*place), whole.as_bytes());
+            let digits = (0..cells.firsts.len()).map(
+                #[inline(always)]
+                move |row| find(row).map_or(Digits::NONE, |span| Digits::within(bytes, span)),
+            );
+            column.read_quickly(digits, &mut faults, read).into()
         };
         let columns = self.columns.iter().map(column).collect();
         Records {
@@ -108,9 +101,10 @@ impl<'a> Sorter<'a> {
     fn find_records(&mut self) {
         let bytes = self.text.as_bytes();
         match regular::starts(bytes, self.layout.dialect) {
-            Some((cells, records, found)) => self.take_regular(cells, &records, found.has_quoted_lines),
+            Some((cells, records, found)) => self.take_regular(cells, records, found.has_quoted_lines),
             None => walk(bytes, self.layout.dialect, true, self),
         }
+        self.starts.push(0);
         // Only the end of a file can end a chunk with blank lines, and there they are not records.
         while self.layout.keeps_blank_lines() && self.records.pop_if(|[start, end]| start == end).is_some() {
             self.firsts.pop();
@@ -118,14 +112,20 @@ impl<'a> Sorter<'a> {
         }
     }
 
-    fn take_regular(&mut self, cells: Vec<u32>, records: &[u32], has_quoted_lines: bool) {
+    fn take_regular(&mut self, cells: Vec<u32>, mut records: Vec<u32>, has_quoted_lines: bool) {
         let (bytes, width, mut start) = (self.text.as_bytes(), self.layout.columns.len(), 0);
         self.starts = cells;
         self.firsts.reserve(records.len() + 1);
         self.records.reserve(records.len() + 1);
         self.lines.reserve(records.len() + 1);
         let unended = (!bytes.ends_with(b"\n") && !bytes.is_empty()).then_some(bytes.len() as u32 + 1);
-        for next in records.iter().copied().chain(unended) {
+        records.extend(unended);
+        let mut records = records.as_slice();
+        loop {
+            if !has_quoted_lines {
+                records = self.take_whole(&mut start, records);
+            }
+            let Some(&next) = records.split_off_first() else { return };
             let line = &bytes[start..next as usize - 1];
             let cells = &self.starts[self.next_cell..];
             let found = if cells.get(width) == Some(&next) {
@@ -140,11 +140,35 @@ impl<'a> Sorter<'a> {
         }
     }
 
+    /// Takes records of one line for as long as they are plainly rows, and gives the rest. Each is where the next starts.
+    fn take_whole<'r>(&mut self, start: &mut usize, records: &'r [u32]) -> &'r [u32] {
+        let (bytes, width, least) = (self.text.as_bytes(), self.layout.columns.len(), self.least_row() + 2);
+        let (before, starts, mut from) = (self.records.len(), &self.starts[self.next_cell..], *start);
+        let mut spans = std::mem::take(&mut self.records);
+        for (&next, cell) in records.iter().zip((width..starts.len()).step_by(width)) {
+            let end = next as usize - 1;
+            if starts[cell] != next || end + 1 < from + least {
+                break;
+            }
+            spans.push([from as u32, (end - usize::from(bytes[end - 1] == b'\r')) as u32]);
+            from = end + 1;
+        }
+        let (len, first) = ((spans.len() - before) as u32, self.next_cell as u32);
+        self.firsts.extend((0..len).map(|row| first + row * width as u32));
+        self.lines.extend(self.line..self.line + len);
+        (self.records, self.line, *start) = (spans, self.line + len, from);
+        self.next_cell += len as usize * width;
+        &records[len as usize..]
+    }
+
+    /// A row shorter than this may be nothing but separators and quotes.
+    fn least_row(&self) -> usize {
+        Some(self.layout.columns.len()).filter(|&width| width > 1).map_or(0, |width| 3 * width)
+    }
+
     #[inline(always)]
     fn take(&mut self, extent: Extent, found: usize) {
-        let width = self.layout.columns.len();
-        // A row shorter than this may be nothing but separators and quotes.
-        if found == width && (extent.end - extent.start >= 3 * width || width == 1) {
+        if found == self.layout.columns.len() && extent.end - extent.start >= self.least_row() {
             self.add(extent, self.next_cell as u32);
         } else {
             self.take_odd(extent, found);

@@ -2,10 +2,8 @@
 //!
 //! There, a byte is inside quotes exactly if an odd number come before it. Any other text is left to [`super::scan::walk`].
 
-use super::{
-    processor::{Processor, Scan, on_this_processor},
-    scan::Dialect,
-};
+use super::scan::Dialect;
+use crate::tuple::processor::{Processor, Scan, add_after, on_this_processor};
 
 /// 64 bytes, as a bit for each.
 struct Block {
@@ -97,21 +95,4 @@ pub fn starts(bytes: &[u8], dialect: Dialect) -> Option<(Vec<u32>, Vec<u32>, Fou
         }
     }
     on_this_processor(Starts(bytes, dialect))
-}
-
-/// Adds the position after each bit, `N` at a time whether or not there are that many.
-#[inline(always)]
-fn add_after<const N: usize>(start: usize, mut bits: u64, positions: &mut Vec<u32>) {
-    let len = positions.len() + bits.count_ones() as usize;
-    loop {
-        let mut found = [0; N];
-        for position in &mut found {
-            *position = start as u32 + 1 + bits.trailing_zeros();
-            bits &= bits.wrapping_sub(1);
-        }
-        positions.extend_from_slice(&found);
-        if bits == 0 {
-            return positions.truncate(len);
-        }
-    }
 }

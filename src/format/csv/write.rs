@@ -36,29 +36,34 @@ impl CsvWriter {
     pub fn rows(&self, batch: &Batch, schema: &Schema) -> Column {
         let columns = Cells::of(batch, schema);
         let plain_values_are_safe = !self.separator.is_ascii_alphanumeric() && !b" .:-+".contains(&self.separator);
-        spell(batch.len(), &mut Faults::default(), |row, out| {
-            let line_start = out.len();
-            for cells in &columns {
-                match cells.values {
-                    _ if cells.is_null(row) => {}
-                    Renderer::Text(texts) => match inline(texts.views()[row]) {
-                        Some((text, len @ 1..)) if !self.has_special(text.to_le_bytes()) => {
-                            append(text.to_le_bytes(), len, out)
+        spell(
+            batch.len(),
+            &mut Faults::default(),
+            #[inline(always)]
+            |row, out| {
+                let line_start = out.len();
+                for cells in &columns {
+                    match cells.values {
+                        _ if cells.is_null(row) => {}
+                        Renderer::Text(texts) => match inline(texts.views()[row]) {
+                            Some((text, len @ 1..)) if !self.has_special(text.to_le_bytes()) => {
+                                append(text.to_le_bytes(), len, out)
+                            }
+                            _ => self.text(texts.value(row).as_bytes(), out),
+                        },
+                        values if plain_values_are_safe => values.write(row, out),
+                        values => {
+                            let mut spelled = Vec::new();
+                            values.write(row, &mut spelled);
+                            self.text(&spelled, out);
                         }
-                        _ => self.text(texts.value(row).as_bytes(), out),
-                    },
-                    values if plain_values_are_safe => values.write(row, out),
-                    values => {
-                        let mut spelled = Vec::new();
-                        values.write(row, &mut spelled);
-                        self.text(&spelled, out);
                     }
+                    out.push(self.separator);
                 }
-                out.push(self.separator);
-            }
-            end_line(line_start, out);
-            Ok(())
-        })
+                end_line(line_start, out);
+                Ok(())
+            },
+        )
     }
 
     #[inline(always)]

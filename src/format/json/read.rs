@@ -2,8 +2,13 @@
 
 use std::{
     borrow::Cow,
-    sync::atomic::{AtomicBool, Ordering},
+    sync::{
+        Arc,
+        atomic::{AtomicBool, Ordering},
+    },
 };
+
+use arrow_array::ArrayRef;
 
 use crate::{
     error::Failure,
@@ -11,9 +16,10 @@ use crate::{
     tuple::{
         Column, Faults, Type,
         bytes::word,
-        cell::{Collected, collect_nullable},
         digits::Digits,
-        json::{Template, for_each_member, plain_string, unquoted},
+        json::{Template, for_each_member, has_backslash, unquoted},
+        processor::tuned,
+        text::{NO_SPAN, Span, Spans, Within},
     },
 };
 
@@ -50,71 +56,123 @@ impl Fields {
             .map(|(column, _)| column.field.name.as_str())
     }
 
-    /// One column for each field. A failure's span is within its record.
-    pub fn read<'a>(&self, len: usize, record: impl Fn(usize) -> Option<&'a str>, faults: &mut Faults) -> Vec<Column> {
+    /// One column for each field. `record` gives where each is. A failure's span is within its record.
+    pub fn read(
+        &self,
+        within: Within,
+        len: usize,
+        record: impl Fn(usize) -> Option<Span>,
+        faults: &mut Faults,
+    ) -> Vec<Column> {
         let width = self.columns.len();
-        let (mut table, mut usual, mut unusual) = (vec![None; len * width], None::<Usual>, 0_usize);
-        for (row, json) in (0..len).filter_map(|row| Some((row, record(row)?))) {
-            let values = &mut table[row * width..(row + 1) * width];
-            if usual.as_ref().is_some_and(|usual| usual.pick(json, values)) {
-                continue;
-            }
-            values.fill(None);
-            unusual += 1;
-            match pick(json, &self.keys, values) {
-                // Where records all differ, it soon stops trying to learn them.
-                Ok(()) if unusual.is_power_of_two() => usual = Some(Usual::of(json, &self.keys)),
-                Ok(()) => {}
-                Err(failure) => {
-                    values.fill(None);
-                    faults.fail(row, failure.within("ReadError", "Cannot read the record"));
-                }
-            }
-        }
-        let column = |(index, column): (usize, &TypedColumn)| {
-            let value = |row: usize| table[row * width + index];
-            if (0..len).any(|row| value(row).is_some()) {
+        let mut values = Values { table: self.locate(&within, len, &record, faults), width, within };
+        let may_escape = match &values.within {
+            Within::Text(text) => memchr::memchr(b'\\', text.as_str().as_bytes()).is_some(),
+            _ => true,
+        };
+        let build = |(index, column): (usize, &TypedColumn)| {
+            if (0..len).any(|row| values.get(row, index).is_some()) {
                 self.found[index].store(true, Ordering::Relaxed);
             }
+            let has_escape = |row| values.get(row, index).is_some_and(|value| has_backslash(value.as_bytes()));
+            if column.field.ty == Type::Json
+                || column.field.ty == Type::Text && !(may_escape && (0..len).any(has_escape))
+            {
+                values.trim(index, column.field.ty == Type::Text);
+                return None;
+            }
             let mut found = Faults::default();
-            let text =
-                |row, faults: &mut Faults| unquoted(value(row)?).map_err(|failure| faults.fail(row, failure)).ok()?;
-            let values = match column.field.ty {
-                Type::Json => collect_nullable((0..len).map(|row| value(row).filter(|json| *json != "null"))),
-                Type::Text => {
-                    let mut texts = Collected::with_capacity(len);
-                    for row in 0..len {
-                        match value(row).and_then(plain_string) {
-                            Some(plain) => texts.push_text(Some(plain)),
-                            None => texts.push_text(text(row, &mut found).as_deref()),
+            let built = values.convert(index, column, &mut found);
+            let in_record =
+                |row: u32, failure: Failure| match (values.table[row as usize * width + index], record(row as usize)) {
+                    (NO_SPAN, _) | (_, None) => failure,
+                    ([start, end], Some([first, _])) => failure.at((start - first) as usize..(end - first) as usize),
+                };
+            faults.absorb(found.map_failures(in_record), |row| row);
+            Some(built.into())
+        };
+        let built: Vec<Option<Column>> = self.columns.iter().enumerate().map(build).collect();
+        let table = Arc::new(values.table);
+        let spans = |first| {
+            Column::deferred(Spans { within: values.within.clone(), table: table.clone(), first, stride: width })
+        };
+        built.into_iter().enumerate().map(|(index, built)| built.unwrap_or_else(|| spans(index))).collect()
+    }
+
+    fn locate(
+        &self,
+        within: &Within,
+        len: usize,
+        record: impl Fn(usize) -> Option<Span>,
+        faults: &mut Faults,
+    ) -> Vec<Span> {
+        let width = self.columns.len();
+        let (mut table, mut usual, mut unusual) = (vec![NO_SPAN; len * width], None::<Usual>, 0_usize);
+        tuned(
+            #[inline(always)]
+            || {
+                for row in 0..len {
+                    let (Some([start, end]), text) = (record(row), within.text(row)) else { continue };
+                    let json = &text[start as usize..end as usize];
+                    let mut slots = Slots { text, spans: &mut table[row * width..(row + 1) * width] };
+                    if let Some(usual) = &usual
+                        && usual.pick(json, start, &mut slots)
+                    {
+                        continue;
+                    }
+                    slots.spans.fill(NO_SPAN);
+                    unusual += 1;
+                    match slots.pick(json, &self.keys) {
+                        // Where records all differ, it soon stops trying to learn them.
+                        Ok(()) if unusual.is_power_of_two() => usual = Some(Usual::of(json, &self.keys)),
+                        Ok(()) => {}
+                        Err(failure) => {
+                            slots.spans.fill(NO_SPAN);
+                            faults.fail(row, failure.within("ReadError", "Cannot read the record"));
                         }
                     }
-                    texts.finish()
                 }
-                _ => column.read_quickly(
-                    len,
-                    #[inline(always)]
-                    |row| Digits::of(value(row)?.as_bytes()),
-                    &mut found,
-                    |rows, faults| {
-                        let decoded = |(index, &row): (usize, &u32)| {
-                            unquoted(value(row as usize)?).map_err(|failure| faults.fail(index, failure)).ok()?
-                        };
-                        let texts: Vec<Option<Cow<str>>> = rows.iter().enumerate().map(decoded).collect();
-                        column.read(&texts.iter().map(Option::as_deref).collect::<Vec<_>>(), faults)
-                    },
-                ),
+            },
+        );
+        table
+    }
+}
+
+/// Where each record's values are, row by row.
+struct Values {
+    within: Within,
+    table: Vec<Span>,
+    width: usize,
+}
+
+impl Values {
+    #[inline(always)]
+    fn get(&self, row: usize, column: usize) -> Option<&str> {
+        let [start, end] = self.table[row * self.width + column];
+        self.within.text(row).get(start as usize..end as usize)
+    }
+
+    /// Takes out a column's nulls, and perhaps its quotes.
+    fn trim(&mut self, column: usize, unquotes: bool) {
+        for (row, spans) in self.table.chunks_exact_mut(self.width).enumerate() {
+            let [start, end] = spans[column];
+            match self.within.text(row).as_bytes().get(start as usize) {
+                Some(b'"') if unquotes => spans[column] = [start + 1, end - 1],
+                Some(b'n') => spans[column] = NO_SPAN,
+                _ => {}
+            }
+        }
+    }
+
+    fn convert(&self, index: usize, column: &TypedColumn, faults: &mut Faults) -> ArrayRef {
+        let short = |(row, spans): (usize, &[Span])| Digits::within(self.within.text(row).as_bytes(), spans[index]);
+        column.read_quickly(self.table.chunks_exact(self.width).enumerate().map(short), faults, |rows, faults| {
+            let decoded = |(place, &row): (usize, &u32)| {
+                unquoted(self.get(row as usize, index)?).map_err(|failure| faults.fail(place, failure)).ok()?
             };
-            let in_record = |row: u32, failure: Failure| match value(row as usize).zip(record(row as usize)) {
-                Some((value, record)) => {
-                    failure.at(0..value.len()).shifted(value.as_ptr().addr() - record.as_ptr().addr())
-                }
-                None => failure,
-            };
-            faults.absorb(found.map_failures(in_record), |row| row);
-            values.into()
-        };
-        self.columns.iter().enumerate().map(column).collect()
+            let texts: Vec<Option<Cow<str>>> = rows.iter().enumerate().map(decoded).collect();
+            column.read(&texts.iter().map(Option::as_deref).collect::<Vec<_>>(), faults)
+        })
     }
 }
 
@@ -156,26 +214,42 @@ impl Keys {
     }
 }
 
-#[inline(always)]
-fn take<'a>((key, is_exact): (&Key, bool), value: &'a str, values: &mut [Option<&'a str>]) {
-    // A key in another letter case only fills a gap that the exact one has left.
-    if let Some(column) = key.column.filter(|&column| is_exact || values[column].is_none()) {
-        values[column] = Some(value);
-    }
-    if !key.inside.0.is_empty() && value.starts_with('{') {
-        // The outer read has already checked this text.
-        let _ = pick(value, &key.inside, values);
-    }
+/// Where one record's values are, within a text that holds it.
+struct Slots<'a> {
+    text: &'a str,
+    spans: &'a mut [Span],
 }
 
-fn pick<'a>(json: &'a str, keys: &Keys, values: &mut [Option<&'a str>]) -> Result<(), Failure> {
-    for_each_member(json, |name, value| keys.find(&name).into_iter().for_each(|key| take(key, value, values)))
+impl Slots<'_> {
+    fn take(&mut self, (key, is_exact): (&Key, bool), value: &str) {
+        // A key in another letter case only fills a gap that the exact one has left.
+        if let Some(column) = key.column.filter(|&column| is_exact || self.spans[column] == NO_SPAN) {
+            let start = value.as_ptr().addr() - self.text.as_ptr().addr();
+            self.spans[column] = [start as u32, (start + value.len()) as u32];
+        }
+        if !key.inside.0.is_empty() && value.starts_with('{') {
+            // The outer read has already checked this text.
+            let _ = self.pick(value, &key.inside);
+        }
+    }
+
+    #[inline(never)]
+    fn pick(&mut self, json: &str, keys: &Keys) -> Result<(), Failure> {
+        for_each_member(json, |name, value| keys.find(&name).into_iter().for_each(|key| self.take(key, value)))
+    }
 }
 
 /// A recent record's layout, and what each of its members is to us.
 struct Usual<'k> {
     template: Template,
-    keys: Vec<Option<(&'k Key, bool)>>,
+    members: Vec<Member<'k>>,
+}
+
+#[derive(Clone, Copy)]
+enum Member<'k> {
+    Unwanted,
+    Column(usize),
+    Other((&'k Key, bool)),
 }
 
 impl<'k> Usual<'k> {
@@ -188,17 +262,23 @@ impl<'k> Usual<'k> {
             key => members.push((key, value)),
         });
         let template = Template::new(json, members.iter().map(|(_, value)| *value));
-        Self { template, keys: members.into_iter().map(|(key, _)| key).collect() }
+        let member = |(key, _): (Option<(&'k Key, bool)>, &str)| match key {
+            Some((Key { column: Some(column), inside, .. }, true)) if inside.0.is_empty() => Member::Column(*column),
+            key => key.map_or(Member::Unwanted, Member::Other),
+        };
+        Self { template, members: members.into_iter().map(member).collect() }
     }
 
-    fn pick<'a>(&self, json: &'a str, values: &mut [Option<&'a str>]) -> bool {
+    /// The record starts at `first` in the slots' text.
+    #[inline(always)]
+    fn pick(&self, json: &str, first: u32, slots: &mut Slots) -> bool {
         let found = self.template.values(
             json,
             #[inline(always)]
-            |member, value| {
-                if let Some(key) = self.keys[member] {
-                    take(key, value, values);
-                }
+            |member, start, end| match self.members[member] {
+                Member::Unwanted => {}
+                Member::Column(column) => slots.spans[column] = [first + start as u32, first + end as u32],
+                Member::Other(key) => slots.take(key, &json[start..end]),
             },
         );
         found.is_some()

@@ -13,7 +13,7 @@ use crate::{
     tuple::{
         Faults,
         json::{self, string_end},
-        text::Span,
+        text::{Span, Within},
     },
 };
 
@@ -220,7 +220,6 @@ pub fn read(chunk: Chunk, spans: Option<Vec<Span>>, fields: &Fields) -> Records 
         }
     };
     let ((text, bad_bytes), mut faults) = (chunk.text(), Faults::default());
-    let columns =
-        fields.read(spans.len(), |row| text.as_str().get(spans[row][0] as usize..spans[row][1] as usize), &mut faults);
+    let columns = fields.read(Within::Text(text), spans.len(), |row| Some(spans[row]), &mut faults);
     chunk.into_records(columns, Found { spans: Arc::new(spans), lines: Some(lines) }, &bad_bytes, faults)
 }

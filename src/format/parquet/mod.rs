@@ -1,4 +1,8 @@
 //! Parquet, through the `parquet` crate.
 
+mod convert;
+mod file;
 pub mod read;
 pub mod write;
+
+pub use file::ParquetFile;

@@ -1,179 +1,147 @@
-use std::{fs::File, sync::Arc};
+//! A file's rows in batches. Each column has a decoder of its own, which only moves when its values are asked for.
 
-use arrow_array::{
-    Array, ArrayRef, Int64Array,
-    cast::AsArray,
-    types::{Decimal128Type, Int64Type},
-};
-use arrow_schema::{ArrowError, DataType, TimeUnit};
-use parquet::arrow::{
-    ProjectionMask,
-    arrow_reader::{
-        ArrowReaderMetadata, ArrowReaderOptions, ParquetRecordBatchReader, ParquetRecordBatchReaderBuilder,
-    },
+use std::{
+    collections::VecDeque,
+    sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError, Weak},
 };
 
+use arrow_array::ArrayRef;
+use parquet::arrow::arrow_reader::ParquetRecordBatchReader;
+
+use super::{ParquetFile, convert::convert};
 use crate::{
-    error::{Code, Error, Failure, Result},
-    format::{InputFile, json::write::value, text_rows::Cells},
-    time::calendar,
-    tuple::{
-        Faults, MAX_PRECISION, MICROS_PER_DAY, Schema, Type,
-        cell::{Store, collect_nullable},
-        json::write_string,
-    },
+    error::{Result, abandon, catch},
+    tuple::{Batch, Column, Faults, Rows, Unbuilt},
 };
 
-pub struct ParquetFile {
-    file: File,
-    metadata: ArrowReaderMetadata,
-    pub schema: Schema,
+/// A decoder that is more batches behind than this starts again further on.
+const MAX_LAG: u64 = 64;
+
+pub struct Reader {
+    pub file: ParquetFile,
+    batch_rows: usize,
+    columns: Vec<StoredColumn>,
+    /// The batches handed out, by number, from the oldest that anyone holds.
+    held: Mutex<VecDeque<(u64, Weak<StoredBatch>)>>,
 }
 
-pub fn unreadable(file: &InputFile, error: impl std::fmt::Display) -> Error {
-    Error::backend(Code::InputUnreadable, format!("cannot read {} as Parquet: {error}", file.path.display()))
+struct StoredColumn {
+    place: usize,
+    is_read_at_once: bool,
+    /// With the number of the batch that it gives next.
+    decoder: Mutex<Option<(u64, ParquetRecordBatchReader)>>,
 }
 
-impl ParquetFile {
-    pub fn open(input: &InputFile) -> Result<Self> {
-        let file = File::open(&input.path).map_err(|error| input.error(&error))?;
-        let stored = ArrowReaderMetadata::load(&file, ArrowReaderOptions::new().with_skip_arrow_metadata(true))
-            .map_err(|error| unreadable(input, error))?;
-        // Text is asked for as views, which saves copying it; old timestamps as microseconds, which reach the year 9999.
-        let is_old_time =
-            |name: &str| {
-                stored.parquet_schema().columns().iter().any(|column| {
-                    column.path().parts() == [name] && column.physical_type() == parquet::basic::Type::INT96
-                })
-            };
-        let wanted = stored.schema().fields().iter().map(|field| match field.data_type() {
-            DataType::Utf8 => field.as_ref().clone().with_data_type(DataType::Utf8View),
-            _ if is_old_time(field.name()) => {
-                field.as_ref().clone().with_data_type(DataType::Timestamp(TimeUnit::Microsecond, None))
+pub struct StoredBatch {
+    reader: Arc<Reader>,
+    number: u64,
+    len: usize,
+    decoded: Vec<OnceLock<ArrayRef>>,
+}
+
+/// A decoder is taken out while it works, so a panic leaves nothing half done behind a lock.
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+impl Reader {
+    pub fn new(file: ParquetFile, places: &[usize], batch_rows: usize) -> Arc<Self> {
+        // Otherwise a recording of many small files would keep them all open.
+        let is_small = file.rows() <= batch_rows as u64;
+        let column = |&place| StoredColumn {
+            place,
+            is_read_at_once: is_small || file.may_fail(place),
+            decoder: Mutex::default(),
+        };
+        Arc::new(Self { columns: places.iter().map(column).collect(), file, batch_rows, held: Mutex::default() })
+    }
+
+    /// Batches must be asked for in order. Nothing is read yet.
+    pub fn batch(self: &Arc<Self>, number: u64) -> Option<Arc<StoredBatch>> {
+        let left = self.file.rows().checked_sub(number * self.batch_rows as u64).filter(|&left| left > 0)?;
+        let (len, decoded) = (left.min(self.batch_rows as u64) as usize, vec![OnceLock::new(); self.columns.len()]);
+        let (batch, mut held) =
+            (Arc::new(StoredBatch { reader: self.clone(), number, len, decoded }), lock(&self.held));
+        while held.pop_front_if(|(_, oldest)| oldest.strong_count() == 0).is_some() {}
+        held.push_back((number, Arc::downgrade(&batch)));
+        Some(batch)
+    }
+
+    fn held(&self, number: u64) -> Option<Arc<StoredBatch>> {
+        let held = lock(&self.held);
+        held.get(number.checked_sub(held.front()?.0)? as usize)?.1.upgrade()
+    }
+}
+
+impl StoredBatch {
+    /// Counted from 0.
+    pub fn first_row(&self) -> u64 {
+        self.number * self.reader.batch_rows as u64
+    }
+
+    pub fn read(self: &Arc<Self>, faults: &mut Faults) -> Result<Batch> {
+        let column = |(index, column): (usize, &StoredColumn)| match column.is_read_at_once {
+            true => self.values(index, faults).map(Column::from),
+            false => Ok(Column::deferred(Unread { batch: self.clone(), index, whole: OnceLock::new() })),
+        };
+        Ok(Batch::new(self.reader.columns.iter().enumerate().map(column).collect::<Result<_>>()?, self.len))
+    }
+
+    fn values(&self, index: usize, faults: &mut Faults) -> Result<ArrayRef> {
+        let file = &self.reader.file;
+        match self.decode(index)? {
+            stored if stored.len() == self.len => convert(stored, faults).map_err(|error| file.error(error)),
+            _ => Err(file.error("a column does not have as many rows as the footer says")),
+        }
+    }
+
+    /// What is decoded on the way goes to the batches that it belongs to.
+    fn decode(&self, index: usize) -> Result<&ArrayRef> {
+        let (Reader { file, batch_rows, columns, .. }, decoded) = (&*self.reader, &self.decoded[index]);
+        let mut slot = lock(&columns[index].decoder);
+        loop {
+            if let Some(stored) = decoded.get() {
+                return Ok(stored);
             }
-            _ => field.as_ref().clone(),
-        });
-        let options =
-            ArrowReaderOptions::new().with_schema(Arc::new(arrow_schema::Schema::new(wanted.collect::<Vec<_>>())));
-        let metadata = ArrowReaderMetadata::try_new(stored.metadata().clone(), options)
-            .map_err(|error| unreadable(input, error))?;
-        let fields = metadata.schema().fields();
-        let names =
-            crate::format::csv::head::names(&fields.iter().map(|field| field.name().clone()).collect::<Vec<_>>());
-        let schema = names.into_iter().zip(fields.iter().map(|field| our_type(field.data_type()))).collect();
-        Ok(Self { file, metadata, schema })
-    }
-
-    pub fn rows(&self) -> u64 {
-        self.metadata.metadata().file_metadata().num_rows().unsigned_abs()
-    }
-
-    /// Batches of the given columns, which come in the file's order.
-    pub fn batches(self, input: &InputFile, columns: &[usize], rows: usize) -> Result<ParquetRecordBatchReader> {
-        let mask = ProjectionMask::roots(self.metadata.parquet_schema(), columns.iter().copied());
-        let builder = ParquetRecordBatchReaderBuilder::new_with_metadata(self.file, self.metadata);
-        builder.with_projection(mask).with_batch_size(rows).build().map_err(|error| unreadable(input, error))
-    }
-}
-
-fn our_type(stored: &DataType) -> Type {
-    match *stored {
-        DataType::Boolean => Type::Bool,
-        DataType::UInt64 => Type::Decimal(20, 0),
-        DataType::Decimal32(precision, scale @ 0..)
-        | DataType::Decimal64(precision, scale @ 0..)
-        | DataType::Decimal128(precision @ ..=MAX_PRECISION, scale @ 0..) => Type::Decimal(precision, scale as u8),
-        DataType::Date32 => Type::Date,
-        DataType::Timestamp(..) => Type::Timestamp,
-        _ if stored.is_integer() => Type::Int,
-        _ if stored.is_floating() => Type::Float,
-        _ if stored.is_nested() => Type::Json,
-        _ => Type::Text,
-    }
-}
-
-/// A stored column in our own storage.
-pub fn convert(array: &dyn Array, faults: &mut Faults) -> Result<ArrayRef, ArrowError> {
-    let ty = our_type(array.data_type());
-    match (array.data_type(), ty) {
-        (_, Type::Decimal(_, scale)) => {
-            let digits = arrow_cast::cast(array, &DataType::Decimal128(MAX_PRECISION, scale as i8))?;
-            let digits = digits.as_primitive::<Decimal128Type>();
-            Ok(i128::finish(digits.values().to_vec(), digits.nulls().cloned()))
-        }
-        (stored, Type::Date | Type::Timestamp) => {
-            let (times, per) = match stored {
-                DataType::Timestamp(TimeUnit::Nanosecond, _) => (1, 1000),
-                DataType::Timestamp(TimeUnit::Microsecond, _) => (1, 1),
-                DataType::Timestamp(TimeUnit::Millisecond, _) => (1000, 1),
-                DataType::Timestamp(TimeUnit::Second, _) => (1_000_000, 1),
-                _ => (MICROS_PER_DAY, 1),
+            let (number, mut decoder) = match slot.take() {
+                Some((next, decoder)) if (next..=next + MAX_LAG).contains(&self.number) => (next, decoder),
+                _ if self.number <= MAX_LAG => (0, file.batches(columns[index].place, 0, *batch_rows)?),
+                _ => (self.number, file.batches(columns[index].place, self.first_row(), *batch_rows)?),
             };
-            let counts = arrow_cast::cast(array, &DataType::Int64)?;
-            let counts: &Int64Array = counts.as_primitive::<Int64Type>();
-            Ok(collect_nullable(counts.iter().enumerate().map(|(row, count)| {
-                let micros = count?.saturating_mul(times).div_euclid(per);
-                if !calendar::MICROS.contains(&micros) {
-                    faults.fail(
-                        row,
-                        Failure::new("ImpossibleTime", "A time lies outside the years 0 to 9999")
-                            .within("ReadError", "Cannot read the record"),
-                    );
-                    return None;
-                }
-                if ty == Type::Date { count } else { Some(micros) }
-            })))
-        }
-        (DataType::Binary | DataType::FixedSizeBinary(_), _) => {
-            let bytes = arrow_cast::cast(array, &DataType::Binary)?;
-            let is_text = *array.data_type() == DataType::Binary;
-            let spell = |bytes: &[u8]| match str::from_utf8(bytes) {
-                Ok(text) if is_text => text.to_owned(),
-                _ => bytes.iter().map(|byte| format!("{byte:02x}")).collect(),
-            };
-            Ok(collect_nullable(bytes.as_binary::<i32>().iter().map(|bytes| bytes.map(spell))))
-        }
-        (_, Type::Json) => nested(array),
-        _ => arrow_cast::cast(array, &ty.storage()),
-    }
-}
-
-/// Lists, structs and maps as JSON text.
-fn nested(array: &dyn Array) -> Result<ArrayRef, ArrowError> {
-    let child =
-        |child: &ArrayRef| Ok::<_, ArrowError>((convert(child, &mut Faults::default())?, our_type(child.data_type())));
-    let (children, offsets) = match array.data_type() {
-        DataType::Struct(_) => (array.as_struct().columns().iter().map(child).collect::<Result<Vec<_>, _>>()?, None),
-        DataType::Map(..) => {
-            (vec![child(array.as_map().keys())?, child(array.as_map().values())?], Some(array.as_map().offsets()))
-        }
-        DataType::List(_) => (vec![child(array.as_list::<i32>().values())?], Some(array.as_list::<i32>().offsets())),
-        other => return Err(ArrowError::NotYetImplemented(format!("a column of type {other}"))),
-    };
-    let cells: Vec<Cells> = children.iter().map(|(array, ty)| Cells::new(array, *ty)).collect();
-    let spell = |row: usize| {
-        let is_list = matches!(array.data_type(), DataType::List(_));
-        let mut out = vec![if is_list { b'[' } else { b'{' }];
-        let items = offsets.map_or(0..cells.len(), |offsets| offsets[row] as usize..offsets[row + 1] as usize);
-        for item in items.clone() {
-            out.extend((item > items.start).then_some(b','));
-            let (key, (column, row)) = match array.data_type() {
-                DataType::Struct(fields) => (Some(fields[item].name().clone()), (item, row)),
-                DataType::Map(..) => {
-                    (Some(crate::tuple::Value::at(&children[0].0, children[0].1, item).to_string()), (1, item))
-                }
-                _ => (None, (0, item)),
-            };
-            if let Some(key) = key {
-                write_string(&key, &mut out);
-                out.push(b':');
+            let stored =
+                decoder.next().ok_or_else(|| file.error("a column ends early"))?.map_err(|error| file.error(error))?;
+            if let Some(owner) = self.reader.held(number) {
+                owner.decoded[index].get_or_init(|| stored.column(0).clone());
             }
-            if value(&cells[column], children[column].1, row, &mut out).is_err() {
-                out.extend_from_slice(b"null");
-            }
+            *slot = Some((number + 1, decoder));
         }
-        out.push(if is_list { b']' } else { b'}' });
-        String::from_utf8(out).ok()
-    };
-    Ok(collect_nullable((0..array.len()).map(|row| array.is_valid(row).then(|| spell(row)).flatten())))
+    }
+}
+
+struct Unread {
+    batch: Arc<StoredBatch>,
+    index: usize,
+    /// Converted once, however few rows are asked for at a time.
+    whole: OnceLock<Column>,
+}
+
+impl Unread {
+    fn read(&self) -> Result<Column> {
+        let (mut faults, file) = (Faults::default(), &self.batch.reader.file);
+        // The library panics on some damage, which is no record's fault either.
+        let values =
+            catch(|| self.batch.values(self.index, &mut faults)).map_err(|_| file.error("a column is damaged"))??;
+        if faults.failures.is_empty() {
+            Ok(values.into())
+        } else {
+            Err(file.error("a time lies outside its statistics"))
+        }
+    }
+}
+
+impl Unbuilt for Unread {
+    fn build(&self, rows: Option<&Rows>) -> ArrayRef {
+        let whole = self.whole.get_or_init(|| self.read().unwrap_or_else(|error| abandon(error)));
+        rows.map_or_else(|| whole.array().clone(), |rows| whole.gather(rows))
+    }
 }

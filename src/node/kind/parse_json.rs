@@ -9,7 +9,7 @@ use crate::{
         Build, Category, Changes, Info, Inputs, Node, Shape,
         settings::{FieldRef, NewField, Pairs, TypeName},
     },
-    tuple::Faults,
+    tuple::{Faults, text::Within},
 };
 
 #[derive(Deserialize, JsonSchema)]
@@ -54,7 +54,8 @@ impl Node for ParseJson {
         Some(Shape::map(move |input, _| {
             let (texts, mut faults, mut result) =
                 (input.columns[source].array().as_string_view(), Faults::default(), input.clone());
-            let columns = fields.read(input.len(), |row| texts.is_valid(row).then(|| texts.value(row)), &mut faults);
+            let whole = |row| texts.is_valid(row).then(|| [0, texts.value(row).len() as u32]);
+            let columns = fields.read(Within::Values(texts.clone()), input.len(), whole, &mut faults);
             targets.iter().zip(columns).for_each(|(&target, column)| result.set(target, column));
             self.otherwise.apply(input, result, faults.map_failures(|_, failure| failure.in_field(&name)))
         }))

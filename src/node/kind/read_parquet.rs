@@ -1,6 +1,5 @@
 use std::sync::Arc;
 
-use parquet::arrow::arrow_reader::ParquetRecordBatchReader;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
@@ -9,20 +8,20 @@ use crate::{
     error::{Code, Error, Result},
     format::{
         InputFile, Records,
-        parquet::read::{ParquetFile, convert, unreadable},
+        parquet::{ParquetFile, read::Reader},
     },
     node::{
         Build, Category, Feed, Info, Inputs, Node, Parcel, Shape, Size, Source, Split,
         settings::{FieldRef, InPath, List},
     },
-    tuple::{Batch, Column, Faults, Field, Schema},
+    tuple::{Faults, Field, Schema},
 };
 
 #[derive(Deserialize, JsonSchema)]
 pub struct ReadParquet {
     /// A file, a folder or a glob. Columns are matched by name from file to file.
     path: InPath,
-    /// The columns to read. By default all; the others cost nothing.
+    /// The columns to read. By default all. A column that the flow never uses is not decoded.
     columns: Option<List<FieldRef>>,
     #[serde(flatten)]
     place: PlaceFields,
@@ -53,7 +52,7 @@ impl Node for ReadParquet {
             )
         };
         let first = files.first().filter(|file| file.fingerprint.is_some()).ok_or_else(unusable);
-        let all = build.check("path", first.and_then(|file| ParquetFile::open(file)))?.schema;
+        let all = build.check("path", first.and_then(ParquetFile::open))?.schema;
         let mut schema = if self.columns.is_some() { Schema::default() } else { all.clone() };
         for name in self.columns.iter().flat_map(|names| names.iter()) {
             schema.set(name, all[build.check("columns", all.find(name))?].ty);
@@ -98,12 +97,8 @@ struct ParquetFeed {
 }
 
 struct OpenFile {
-    file: Arc<InputFile>,
-    batches: ParquetRecordBatchReader,
-    /// For each of our fields, its place in the batches.
-    places: Vec<usize>,
-    rows: u64,
-    rows_read: u64,
+    reader: Arc<Reader>,
+    next_batch: u64,
     bytes_before: u64,
 }
 
@@ -121,15 +116,7 @@ impl ParquetSource {
         if self.wants_all && parquet.schema.len() > columns.len() {
             return Err(misfit("has more columns than the first file; name those to read in `columns`".into()));
         }
-        let places = columns.iter().map(|column| columns.iter().filter(|other| *other < column).count()).collect();
-        Ok(OpenFile {
-            rows: parquet.rows(),
-            batches: parquet.batches(&file, &columns, rows)?,
-            places,
-            file,
-            rows_read: 0,
-            bytes_before,
-        })
+        Ok(OpenFile { reader: Reader::new(parquet, &columns, rows), next_batch: 0, bytes_before })
     }
 }
 
@@ -137,25 +124,18 @@ impl Feed for ParquetFeed {
     fn next(&mut self, size: Size) -> Result<Option<Parcel>> {
         loop {
             if let Some(open) = &mut self.open
-                && let Some(stored) = open.batches.next()
+                && let Some(stored) = open.reader.batch(open.next_batch)
             {
-                let (stored, first) = (stored.map_err(|error| unreadable(&open.file, error))?, open.rows_read + 1);
-                open.rows_read += stored.num_rows() as u64;
-                let progress =
-                    open.bytes_before + (open.file.size() as f64 * open.rows_read as f64 / open.rows as f64) as u64;
-                let (file, places) = (open.file.clone(), open.places.clone());
+                open.next_batch += 1;
+                let (file, rows, bytes_before) =
+                    (open.reader.file.input.clone(), open.reader.file.rows(), open.bytes_before);
                 return Ok(Some(self.source.place.fill(Box::new(move || {
                     let mut faults = Faults::default();
-                    let columns = places
-                        .iter()
-                        .map(|&place| convert(stored.column(place), &mut faults).map(Column::from))
-                        .collect::<Result<_, _>>();
-                    let mut records = Records::numbered(
-                        Batch::new(columns.map_err(|error| unreadable(&file, error))?, stored.num_rows()),
-                        faults,
-                        first,
-                    );
-                    (records.provenance.file, records.provenance.progress) = (Some(file), progress);
+                    let (batch, first) = (stored.read(&mut faults)?, stored.first_row());
+                    let share = (first + batch.len() as u64) as f64 / rows as f64;
+                    let mut records = Records::numbered(batch, faults, first + 1);
+                    records.provenance.progress = bytes_before + (file.size() as f64 * share) as u64;
+                    records.provenance.file = Some(file);
                     Ok(records)
                 }))));
             }

@@ -94,13 +94,13 @@ pub fn unquoted(value: &str) -> Result<Option<Cow<'_, str>>, Failure> {
 
 /// What is inside a valid value, if that is a string without escapes.
 #[inline(always)]
-pub fn plain_string(value: &str) -> Option<&str> {
+fn plain_string(value: &str) -> Option<&str> {
     let [b'"', inside @ .., b'"'] = value.as_bytes() else { return None };
     (!has_backslash(inside)).then(|| &value[1..value.len() - 1])
 }
 
 #[inline(always)]
-fn has_backslash(text: &[u8]) -> bool {
+pub fn has_backslash(text: &[u8]) -> bool {
     match text.len() {
         ..=16 => wide::u8x16::from_array(super::bytes::wide_word(text).to_le_bytes())
             .simd_eq(wide::u8x16::splat(b'\\'))

@@ -2,7 +2,10 @@
 
 use wide::u8x16;
 
-use crate::tuple::bytes::{masks, wide_word};
+use crate::tuple::{
+    bytes::{masks, wide_word},
+    digits::Digits,
+};
 
 const MAX_DEPTH: u32 = 32;
 
@@ -57,19 +60,19 @@ impl Template {
         Self { gaps: values.chain([&json[json.len()..]]).map(gap).collect() }
     }
 
-    /// Visits each value with its number. Nothing if the object is any different, which may show only after some visits.
+    /// Visits each value's number, start and end. Nothing if the object is any different, which may show only after some visits.
     #[inline(always)]
-    pub fn values<'a>(&self, json: &'a str, mut visit: impl FnMut(usize, &'a str)) -> Option<()> {
+    pub fn values(&self, json: &str, mut visit: impl FnMut(usize, usize, usize)) -> Option<()> {
         let ((last, gaps), mut scanner, mut at) = (self.gaps.split_last()?, Scanner::new(json), 0);
         let bytes = json.as_bytes();
         for (index, Gap { text, word: [word, mask] }) in gaps.iter().enumerate() {
-            let is_here = match bytes[at..].first_chunk() {
+            let is_here = match bytes.get(at..at + 16).and_then(<[u8]>::first_chunk) {
                 Some(&here) if text.len() <= 16 => u128::from_le_bytes(here) & mask == *word,
                 _ => bytes[at..].starts_with(text),
             };
             let start = is_here.then_some(at + text.len())?;
             at = scanner.value((*bytes.get(start)?, start), 0)?;
-            visit(index, json.get(start..at)?);
+            visit(index, start, at);
         }
         (bytes.len() - at == last.text.len() && bytes[at..].iter().zip(&last.text).all(|(a, b)| a == b)).then_some(())
     }
@@ -202,7 +205,9 @@ impl<'a> Scanner<'a> {
     #[inline(always)]
     fn number(&self, start: usize) -> Option<usize> {
         let digits = |from: usize| {
-            let len = self.bytes.get(from..)?.iter().take_while(|byte| byte.is_ascii_digit()).count();
+            let rest = self.bytes.get(from..)?;
+            let short = rest.first_chunk().map(|&word| Digits::leading(word)).filter(|&len| len < 8);
+            let len = short.unwrap_or_else(|| rest.iter().take_while(|byte| byte.is_ascii_digit()).count());
             (len > 0).then_some(from + len)
         };
         let mut end = digits(start).filter(|&end| end == start + 1 || self.bytes[start] != b'0')?;

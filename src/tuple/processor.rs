@@ -1,8 +1,8 @@
-//! The two steps of scanning that newer processors do much faster.
+//! Loops that are compiled a second time for newer processors, which run them much faster.
 
 use wide::u8x16;
 
-use crate::tuple::bytes::masks;
+use super::bytes::masks;
 
 pub trait Processor: Copy {
     /// For each wanted byte, a bit for each of the 64 bytes from `at` on that equals it.
@@ -25,6 +25,58 @@ pub fn on_this_processor<S: Scan>(scan: S) -> S::Output {
         return processor.run(scan);
     }
     scan.run(Any)
+}
+
+/// The same for work that leaves the choice of instructions to the compiler. Only what is inlined into it gains.
+#[inline(always)]
+pub fn tuned<R>(work: impl FnOnce() -> R) -> R {
+    struct Plain<F>(F);
+
+    impl<R, F: FnOnce() -> R> Scan for Plain<F> {
+        type Output = R;
+
+        #[inline(always)]
+        fn run(self, _: impl Processor) -> R {
+            (self.0)()
+        }
+    }
+    on_this_processor(Plain(work))
+}
+
+/// The position after each place where a byte is.
+pub fn positions_after(byte: u8, bytes: &[u8]) -> Vec<u32> {
+    struct Positions<'a>(u8, &'a [u8]);
+
+    impl Scan for Positions<'_> {
+        type Output = Vec<u32>;
+
+        #[inline(always)]
+        fn run(self, processor: impl Processor) -> Self::Output {
+            let mut positions = Vec::with_capacity(self.1.len() / 48);
+            for start in (0..self.1.len()).step_by(64) {
+                add_after::<2>(start, processor.find(self.1, start, [self.0; 3])[0], &mut positions);
+            }
+            positions
+        }
+    }
+    on_this_processor(Positions(byte, bytes))
+}
+
+/// Adds the position after each bit, `N` at a time whether or not there are that many.
+#[inline(always)]
+pub fn add_after<const N: usize>(start: usize, mut bits: u64, positions: &mut Vec<u32>) {
+    let len = positions.len() + bits.count_ones() as usize;
+    loop {
+        let mut found = [0; N];
+        for position in &mut found {
+            *position = start as u32 + 1 + bits.trailing_zeros();
+            bits &= bits.wrapping_sub(1);
+        }
+        positions.extend_from_slice(&found);
+        if bits == 0 {
+            return positions.truncate(len);
+        }
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -54,12 +106,13 @@ mod avx2 {
 
     impl Avx2 {
         pub fn detect() -> Option<Self> {
-            let has_bits = is_x86_feature_detected!("bmi1") && is_x86_feature_detected!("popcnt");
+            let has_bits = is_x86_feature_detected!("bmi1") && is_x86_feature_detected!("bmi2");
+            let has_bits = has_bits && is_x86_feature_detected!("popcnt") && is_x86_feature_detected!("lzcnt");
             (has_bits && is_x86_feature_detected!("avx2") && is_x86_feature_detected!("pclmulqdq")).then_some(Self(()))
         }
 
         pub fn run<S: Scan>(self, scan: S) -> S::Output {
-            #[target_feature(enable = "avx2,bmi1,popcnt,pclmulqdq")]
+            #[target_feature(enable = "avx2,bmi1,bmi2,lzcnt,popcnt,pclmulqdq")]
             fn with_features<S: Scan>(processor: Avx2, scan: S) -> S::Output {
                 scan.run(processor)
             }

@@ -1,0 +1,149 @@
+//! An open Parquet file and what its footer says.
+
+use std::{
+    fs::File,
+    io::{self, BufReader, Read},
+    sync::Arc,
+};
+
+use arrow_schema::{DataType, TimeUnit};
+use bytes::Bytes;
+use parquet::{
+    arrow::{
+        ProjectionMask,
+        arrow_reader::{
+            ArrowReaderMetadata, ArrowReaderOptions, ParquetRecordBatchReader, ParquetRecordBatchReaderBuilder,
+            statistics::StatisticsConverter,
+        },
+    },
+    file::reader::{ChunkReader, Length},
+};
+
+use super::convert::{convert, our_type};
+use crate::{
+    error::{Code, Error, Result},
+    format::{InputFile, read_at},
+    tuple::{Faults, Schema, Type},
+};
+
+pub struct ParquetFile {
+    pub input: Arc<InputFile>,
+    file: SharedFile,
+    metadata: ArrowReaderMetadata,
+    pub schema: Schema,
+}
+
+fn unreadable(file: &InputFile, error: impl std::fmt::Display) -> Error {
+    Error::backend(Code::InputUnreadable, format!("cannot read {} as Parquet: {error}", file.path.display()))
+}
+
+impl ParquetFile {
+    pub fn open(input: &Arc<InputFile>) -> Result<Self> {
+        let file = File::open(&input.path).map_err(|error| input.error(&error))?;
+        let stored = ArrowReaderMetadata::load(&file, ArrowReaderOptions::new().with_skip_arrow_metadata(true))
+            .map_err(|error| unreadable(input, error))?;
+        // Text is asked for as views, which saves copying it; old timestamps as microseconds, which reach the year 9999.
+        let is_old_time =
+            |name: &str| {
+                stored.parquet_schema().columns().iter().any(|column| {
+                    column.path().parts() == [name] && column.physical_type() == parquet::basic::Type::INT96
+                })
+            };
+        let wanted = stored.schema().fields().iter().map(|field| match field.data_type() {
+            DataType::Utf8 => field.as_ref().clone().with_data_type(DataType::Utf8View),
+            _ if is_old_time(field.name()) => {
+                field.as_ref().clone().with_data_type(DataType::Timestamp(TimeUnit::Microsecond, None))
+            }
+            _ => field.as_ref().clone(),
+        });
+        let options =
+            ArrowReaderOptions::new().with_schema(Arc::new(arrow_schema::Schema::new(wanted.collect::<Vec<_>>())));
+        let metadata = ArrowReaderMetadata::try_new(stored.metadata().clone(), options)
+            .map_err(|error| unreadable(input, error))?;
+        let fields = metadata.schema().fields();
+        let names =
+            crate::format::csv::head::names(&fields.iter().map(|field| field.name().clone()).collect::<Vec<_>>());
+        let schema = names.into_iter().zip(fields.iter().map(|field| our_type(field.data_type()))).collect();
+        Ok(Self {
+            input: input.clone(),
+            file: SharedFile { len: file.len(), file: Arc::new(file), at: 0 },
+            metadata,
+            schema,
+        })
+    }
+
+    pub fn error(&self, why: impl std::fmt::Display) -> Error {
+        unreadable(&self.input, why)
+    }
+
+    fn group_sizes(&self) -> impl Iterator<Item = u64> {
+        self.metadata.metadata().row_groups().iter().map(|group| group.num_rows().unsigned_abs())
+    }
+
+    pub fn rows(&self) -> u64 {
+        self.group_sizes().fold(0, u64::saturating_add)
+    }
+
+    /// Whether converting a column might fail a row. Only a time can, and not if the file's statistics rule that out.
+    pub fn may_fail(&self, column: usize) -> bool {
+        let is_in_range = || {
+            let (fields, groups) = (self.metadata.schema(), self.metadata.metadata().row_groups());
+            let statistics =
+                StatisticsConverter::try_new(fields.field(column).name(), fields, self.metadata.parquet_schema())
+                    .ok()?;
+            let ends = [statistics.row_group_mins(groups).ok()?, statistics.row_group_maxes(groups).ok()?];
+            Some(ends.iter().all(|ends| convert(ends, &mut Faults::default()).is_ok_and(|ends| ends.null_count() == 0)))
+        };
+        matches!(self.schema[column].ty, Type::Date | Type::Timestamp) && is_in_range() != Some(true)
+    }
+
+    /// One column from a row on, in batches of this many.
+    pub fn batches(&self, column: usize, mut first: u64, rows: usize) -> Result<ParquetRecordBatchReader> {
+        let passed =
+            self.group_sizes().take_while(|&size| first.checked_sub(size).map(|rest| first = rest).is_some()).count();
+        let builder = ParquetRecordBatchReaderBuilder::new_with_metadata(self.file.clone(), self.metadata.clone())
+            .with_projection(ProjectionMask::roots(self.metadata.parquet_schema(), [column]))
+            .with_row_groups((passed..self.metadata.metadata().num_row_groups()).collect())
+            .with_batch_size(rows);
+        let builder = if first == 0 { builder } else { builder.with_offset(first as usize) };
+        builder.build().map_err(|error| self.error(error))
+    }
+}
+
+/// The library reads a `File` by seeking, which threads cannot do at once.
+#[derive(Clone)]
+struct SharedFile {
+    file: Arc<File>,
+    len: u64,
+    at: u64,
+}
+
+impl Read for SharedFile {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let len = self.len.saturating_sub(self.at).min(buffer.len() as u64) as usize;
+        read_at(&self.file, &mut buffer[..len], self.at)?;
+        self.at += len as u64;
+        Ok(len)
+    }
+}
+
+impl Length for SharedFile {
+    fn len(&self) -> u64 {
+        self.len
+    }
+}
+
+impl ChunkReader for SharedFile {
+    type T = BufReader<Self>;
+
+    fn get_read(&self, at: u64) -> parquet::errors::Result<Self::T> {
+        Ok(BufReader::new(Self { at, ..self.clone() }))
+    }
+
+    fn get_bytes(&self, at: u64, len: usize) -> parquet::errors::Result<Bytes> {
+        // A damaged length must not be believed so far as to make room for it.
+        let mut bytes = vec![0; len.min(self.len as usize + 1)];
+        read_at(&self.file, &mut bytes, at)?;
+        Ok(bytes.into())
+    }
+}
