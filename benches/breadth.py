@@ -57,6 +57,8 @@ def time_duckdb(case: Case, data: Path, out: Path) -> tuple[float, int]:
     database.execute(f"set file_search_path = '{data}'")
     began = time.perf_counter()
     rows = database.execute(f"copy ({case.query}) to '{out / case.sink['path']}'").fetchall()[0][0]
+    if "store_rejects" in str(case.query):
+        database.execute(f"copy reject_errors to '{out / 'rejects.csv'}'")
     return time.perf_counter() - began, rows
 
 

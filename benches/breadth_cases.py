@@ -49,7 +49,9 @@ def csv(path: str = "trips.csv") -> Node:
 
 
 def table(path: str = "trips.csv") -> str:
-    options = "header=true, auto_detect=false, hive_partitioning=false, ignore_errors=true, quote='\"'"
+    options = "header=true, auto_detect=false, hive_partitioning=false, quote='\"'"
+    # Keeping each bad row with its place and reason is the work that a trap does.
+    options += ", store_rejects=true" if path == "dirty.csv" else ""
     return f"read_csv('{path}', {options}, columns={COLUMNS})"
 
 

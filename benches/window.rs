@@ -1,6 +1,6 @@
 //! Times the window's own work, without a display: `cargo bench --bench window -- DATA`, with DATA from `generate.py`.
 //!
-//! A frame's time includes building the accessibility tree, which a real window does only for a screen reader.
+//! Frames are timed twice, since a real window builds its accessibility tree only for a screen reader.
 #![allow(clippy::unwrap_used, reason = "a benchmark should stop at the first surprise")]
 
 use std::{
@@ -87,19 +87,40 @@ impl Window {
         self.0.run_steps(2);
     }
 
+    fn untimed_frame(&mut self) {
+        let timed = self.0.state().frames.len();
+        self.0.step();
+        self.0.state_mut().frames.truncate(timed);
+    }
+
+    /// The harness cannot step without the accessibility tree.
+    fn plain_frame(&mut self) {
+        let (context, input) = (self.0.ctx.clone(), self.0.input_mut().take());
+        context.disable_accesskit();
+        let output =
+            context.run_ui(input, |ui| eframe::App::ui(self.0.state_mut(), ui, &mut eframe::Frame::_new_kittest()));
+        output.drop_without_applying_deltas();
+        context.enable_accesskit();
+    }
+
     fn report(&mut self, what: &str, mut act: impl FnMut(&mut Self, usize)) {
-        self.0.state_mut().frames.clear();
-        for frame in 0..400 {
-            act(self, frame);
-            self.frame(8);
+        for has_reader in [false, true] {
+            self.0.state_mut().frames.clear();
+            for frame in 0..400 {
+                act(self, frame);
+                if has_reader {
+                    self.0.step()
+                } else {
+                    self.plain_frame()
+                }
+                std::thread::sleep(Duration::from_millis(8));
+            }
+            let frames = &mut self.0.state_mut().frames;
+            frames.sort_by(f64::total_cmp);
+            let (median, slow) = (frames[frames.len() / 2], frames[frames.len() * 99 / 100]);
+            let reader = if has_reader { ", with a screen reader" } else { "" };
+            println!("a frame, {what}{reader}: median {median:.2} ms, 99th percentile {slow:.2} ms");
         }
-        let frames = &mut self.0.state_mut().frames;
-        frames.sort_by(f64::total_cmp);
-        println!(
-            "a frame, {what}: median {:.2} ms, 99th percentile {:.2} ms",
-            frames[frames.len() / 2],
-            frames[frames.len() * 99 / 100]
-        );
     }
 
     fn scroll(&mut self, at: [f32; 2], by: [f32; 2]) {
@@ -159,9 +180,13 @@ fn main() {
         milliseconds(began)
     };
     println!("from a keystroke to its preview: worst {:.0} ms", (0..20).map(keystroke).fold(0.0, f64::max));
-    window.report("during a run at full speed", |window, _| {
-        if window.0.query_all_by_label("Pause").next().is_none() {
-            window.0.key_press(Key::F5);
+    window.report("during a run at full speed", |window, frame| {
+        if frame % 10 == 0 {
+            window.untimed_frame();
+            if window.0.query_all_by_label("Pause").next().is_none() {
+                window.0.key_press(Key::F5);
+                window.untimed_frame();
+            }
         }
     });
     drop(window);

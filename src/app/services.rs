@@ -37,7 +37,6 @@ impl Services {
         Self {
             registry,
             picker: Arc::new(dialogs::native),
-
             options: Options { log_folder: Some(state_folder.clone()), ..Options::default() },
             data_folder,
             state_folder,

@@ -74,7 +74,7 @@ impl Attempt {
             scouts: scouts.clone(),
             cancelled,
         };
-        Workers::start(runner, emission.feed, options.threads.max(1), options.batch)
+        Workers::start(runner, emission.feed, options)
     }
 
     /// Commits the oldest recorded pass. False if there is none.

@@ -40,6 +40,10 @@ pub(super) fn cast(tree: Tree, to: Type) -> Result<Tree> {
         (Type::Json, Type::Text) => Tree { ty: to, ..tree },
         (Type::Text, _) => Tree::call(to, vec![tree], move |call| {
             let text = call.all::<&str>().remove(0);
+            let is_json = |text: &str| text.trim().len() == text.len() && json::validate(text).is_ok();
+            if to == Type::Json && (0..call.len).filter_map(&text).all(is_json) {
+                return call.arguments[0].clone().spread(call.len);
+            }
             parse_column(to, call.len, text, &mut call.faults)
         }),
         (Type::Json, _) => {

@@ -32,6 +32,34 @@ pub fn append<const N: usize>(bytes: [u8; N], len: usize, out: &mut Vec<u8>) {
     out.truncate(end);
 }
 
+/// Appends a text, and a short one without a call.
+#[inline(always)]
+pub fn append_text(text: &[u8], out: &mut Vec<u8>) {
+    match (text.first_chunk::<16>(), text.last_chunk::<16>()) {
+        (Some(&first), Some(last)) if text.len() <= 32 => {
+            append(first, text.len() - 16, out);
+            out.extend_from_slice(last);
+        }
+        (None, _) => append(wide_word(text).to_le_bytes(), text.len(), out),
+        _ => out.extend_from_slice(text),
+    }
+}
+
+/// Whether any byte passes a test.
+#[inline(always)]
+pub fn has_any(text: &[u8], test: impl Fn(u8x16) -> u8x16) -> bool {
+    let passed = |lane: [u8; 16]| test(u8x16::from_array(lane));
+    match text.last_chunk() {
+        Some(&last) => text.as_chunks().0.iter().fold(passed(last), |any, &lane| any | passed(lane)).any(),
+        None => passed(wide_word(text).to_le_bytes()).to_bitmask() & ((1 << text.len()) - 1) != 0,
+    }
+}
+
+#[inline(always)]
+pub fn has(byte: u8, text: &[u8]) -> bool {
+    has_any(text, |lane| lane.simd_eq(u8x16::splat(byte)))
+}
+
 /// For each of several tests, a bit for each of the 64 bytes from `at` on that passes it.
 #[inline(always)]
 pub fn masks<const N: usize>(bytes: &[u8], at: usize, tests: impl Fn(u8x16) -> [u8x16; N]) -> [u64; N] {

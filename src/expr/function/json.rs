@@ -121,6 +121,9 @@ fn whole_by_default(args: Arguments) -> Arguments {
 
 fn extract(args: Arguments) -> Result<Tree> {
     let (document, path) = located(args)?;
+    if path.is_empty() {
+        return Ok(document);
+    }
     Ok(Tree::call(Json, vec![document], move |call| call.map(|document: &str| follow(document, &path))))
 }
 

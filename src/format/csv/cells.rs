@@ -6,6 +6,7 @@ use arrow_array::ArrayRef;
 
 use crate::tuple::{
     Rows, Unbuilt,
+    bytes::has,
     text::{NO_SPAN, SharedText, Span, Spans, Within},
 };
 
@@ -57,13 +58,13 @@ impl Cells {
 
 fn inside(text: &str, span: Span, quote: u8, unescaped: &mut String) -> Span {
     let (cell, from) = (&text[span[0] as usize..span[1] as usize], text.len() + unescaped.len());
+    if !has(quote, cell.as_bytes()) {
+        return span;
+    }
     let mut copied = 0;
     while let Some(len) = memchr::memchr(quote, &cell.as_bytes()[copied..]) {
         unescaped.push_str(&cell[copied..=copied + len]);
         copied += len + 2;
-    }
-    if copied == 0 {
-        return span;
     }
     unescaped.push_str(&cell[copied..]);
     [from as u32, (text.len() + unescaped.len()) as u32]

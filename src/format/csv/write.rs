@@ -6,7 +6,7 @@ use crate::{
     format::text_rows::{Cells, spell},
     tuple::{
         Batch, Column, Faults, Schema,
-        bytes::{append, wide_word},
+        bytes::{append, append_text, has_any, wide_word},
         render::Renderer,
         text::inline,
     },
@@ -46,7 +46,9 @@ impl CsvWriter {
                     match cells.values {
                         _ if cells.is_null(row) => {}
                         Renderer::Text(texts) => match inline(texts.views()[row]) {
-                            Some((text, len @ 1..)) if !self.has_special(text.to_le_bytes()) => {
+                            Some((text, len @ 1..))
+                                if !self.are_special(u8x16::from_array(text.to_le_bytes())).any() =>
+                            {
                                 append(text.to_le_bytes(), len, out)
                             }
                             _ => self.text(texts.value(row).as_bytes(), out),
@@ -67,29 +69,34 @@ impl CsvWriter {
     }
 
     #[inline(always)]
-    fn has_special(&self, bytes: [u8; 16]) -> bool {
-        let ([a, b, c, d], bytes) = (self.special, u8x16::from_array(bytes));
-        (bytes.simd_eq(a) | bytes.simd_eq(b) | bytes.simd_eq(c) | bytes.simd_eq(d)).any()
+    fn are_special(&self, bytes: u8x16) -> u8x16 {
+        let [a, b, c, d] = self.special;
+        bytes.simd_eq(a) | bytes.simd_eq(b) | bytes.simd_eq(c) | bytes.simd_eq(d)
     }
 
-    #[inline]
+    #[inline(always)]
     fn text(&self, text: &[u8], out: &mut Vec<u8>) {
-        let needs_quotes = match text.last_chunk() {
-            Some(&last) => self.has_special(last) | text.as_chunks().0.iter().any(|&lane| self.has_special(lane)),
-            None => text.is_empty() || self.has_special(wide_word(text).to_le_bytes()),
-        };
-        if !needs_quotes {
-            return out.extend_from_slice(text);
+        if text.is_empty() || has_any(text, |lane| self.are_special(lane)) {
+            quote(text, out)
+        } else {
+            append_text(text, out)
         }
-        out.push(b'"');
-        let mut copied = 0;
-        for quote in memchr::memchr_iter(b'"', text) {
-            out.extend_from_slice(&text[copied..=quote]);
-            copied = quote;
-        }
-        out.extend_from_slice(&text[copied..]);
-        out.push(b'"');
     }
+}
+
+fn quote(text: &[u8], out: &mut Vec<u8>) {
+    out.push(b'"');
+    let mut copied = 0;
+    for (start, lane) in (0..).step_by(16).zip(text.chunks(16)) {
+        let mut quotes = u8x16::from_array(wide_word(lane).to_le_bytes()).simd_eq(u8x16::splat(b'"')).to_bitmask();
+        while quotes != 0 {
+            let quote = start + quotes.trailing_zeros() as usize;
+            append_text(&text[copied..=quote], out);
+            (copied, quotes) = (quote, quotes & (quotes - 1));
+        }
+    }
+    append_text(&text[copied..], out);
+    out.push(b'"');
 }
 
 /// Swaps the last separator for a line end. A lone null is quoted, since readers skip blank lines.

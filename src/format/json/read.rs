@@ -15,9 +15,9 @@ use crate::{
     format::TypedColumn,
     tuple::{
         Column, Faults, Type,
-        bytes::word,
+        bytes::{has, word},
         digits::Digits,
-        json::{Template, for_each_member, has_backslash, unquoted},
+        json::{Template, for_each_member, unquoted},
         processor::tuned,
         text::{NO_SPAN, Span, Spans, Within},
     },
@@ -74,7 +74,7 @@ impl Fields {
             if (0..len).any(|row| values.get(row, index).is_some()) {
                 self.found[index].store(true, Ordering::Relaxed);
             }
-            let has_escape = |row| values.get(row, index).is_some_and(|value| has_backslash(value.as_bytes()));
+            let has_escape = |row| values.get(row, index).is_some_and(|value| has(b'\\', value.as_bytes()));
             if column.field.ty == Type::Json
                 || column.field.ty == Type::Text && !(may_escape && (0..len).any(has_escape))
             {

@@ -11,6 +11,9 @@ use serde::{
 };
 use serde_json::value::RawValue;
 
+use wide::u8x16;
+
+use super::bytes::{append_text, has, has_any};
 use crate::error::Failure;
 
 #[derive(Deserialize)]
@@ -96,24 +99,15 @@ pub fn unquoted(value: &str) -> Result<Option<Cow<'_, str>>, Failure> {
 #[inline(always)]
 fn plain_string(value: &str) -> Option<&str> {
     let [b'"', inside @ .., b'"'] = value.as_bytes() else { return None };
-    (!has_backslash(inside)).then(|| &value[1..value.len() - 1])
-}
-
-#[inline(always)]
-pub fn has_backslash(text: &[u8]) -> bool {
-    match text.len() {
-        ..=16 => wide::u8x16::from_array(super::bytes::wide_word(text).to_le_bytes())
-            .simd_eq(wide::u8x16::splat(b'\\'))
-            .any(),
-        _ => memchr::memchr(b'\\', text).is_some(),
-    }
+    (!has(b'\\', inside)).then(|| &value[1..value.len() - 1])
 }
 
 pub fn write_string(text: &str, out: &mut Vec<u8>) {
-    // Without an early exit the loop runs a vector at a time.
-    if text.bytes().fold(true, |plain, byte| plain & (byte >= b' ') & (byte != b'"') & (byte != b'\\')) {
+    let [quote, backslash, control] = [b'"', b'\\', 0x1F].map(u8x16::splat);
+    if !has_any(text.as_bytes(), |lane| lane.simd_eq(quote) | lane.simd_eq(backslash) | lane.min(control).simd_eq(lane))
+    {
         out.push(b'"');
-        out.extend_from_slice(text.as_bytes());
+        append_text(text.as_bytes(), out);
         return out.push(b'"');
     }
     serde_json::to_writer(out, text).expect("writing a string to memory cannot fail");

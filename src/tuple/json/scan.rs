@@ -203,20 +203,22 @@ impl<'a> Scanner<'a> {
     }
 
     #[inline(always)]
+    fn digits(&self, from: usize) -> Option<usize> {
+        let rest = self.bytes.get(from..)?;
+        let short = rest.first_chunk().map(|&word| Digits::leading(word)).filter(|&len| len < 8);
+        let len = short.unwrap_or_else(|| rest.iter().take_while(|byte| byte.is_ascii_digit()).count());
+        (len > 0).then_some(from + len)
+    }
+
+    #[inline(always)]
     fn number(&self, start: usize) -> Option<usize> {
-        let digits = |from: usize| {
-            let rest = self.bytes.get(from..)?;
-            let short = rest.first_chunk().map(|&word| Digits::leading(word)).filter(|&len| len < 8);
-            let len = short.unwrap_or_else(|| rest.iter().take_while(|byte| byte.is_ascii_digit()).count());
-            (len > 0).then_some(from + len)
-        };
-        let mut end = digits(start).filter(|&end| end == start + 1 || self.bytes[start] != b'0')?;
+        let mut end = self.digits(start).filter(|&end| end == start + 1 || self.bytes[start] != b'0')?;
         if self.bytes.get(end) == Some(&b'.') {
-            end = digits(end + 1)?;
+            end = self.digits(end + 1)?;
         }
         match self.bytes[end..] {
-            [b'e' | b'E', b'+' | b'-', ..] => digits(end + 2),
-            [b'e' | b'E', ..] => digits(end + 1),
+            [b'e' | b'E', b'+' | b'-', ..] => self.digits(end + 2),
+            [b'e' | b'E', ..] => self.digits(end + 1),
             _ => Some(end),
         }
     }

@@ -44,6 +44,11 @@ impl Camera {
         self.wanted_node = Some(node.to_owned());
     }
 
+    /// From further off, small text and ports cannot be made out, and cost time in a large flow.
+    pub fn shows_detail(&self) -> bool {
+        self.zoom >= 0.45
+    }
+
     pub fn node_rect(&self, position: [f32; 2]) -> Rect {
         Rect::from_min_size(
             (self.corner + self.pan + Vec2::from(position) * self.zoom).round(),

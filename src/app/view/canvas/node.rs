@@ -72,8 +72,7 @@ fn paint(ui: &Ui, scene: &Scene, node: &Placed, is_hovered: bool, is_current: bo
     );
     let name = Line::new().add(&one_line(&node.entry.id), camera.font(font::strong()), colors.text);
     let name = name.paint(ui, upper.with_min_x(chip.right() + 7.0 * zoom), Align::Min);
-    // Text this small cannot be read, and costs time in a large flow.
-    if zoom < 0.45 {
+    if !camera.shows_detail() {
         return;
     }
     let kind = Line::new().add(

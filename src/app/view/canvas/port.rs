@@ -20,10 +20,19 @@ use crate::{
 
 pub fn show_all(ui: &mut Ui, scene: &Scene, node: &Placed, intents: &mut Intents, form: &mut Option<BreakpointForm>) {
     let id = node.entry.id.as_str();
-    if !ui.is_rect_visible(node.rect.expand(20.0)) && ui.ctx().dragged_id().is_none() {
+    let (cursor, reach) = (scene.cursor.filter(|at| at.node == id), node.rect.expand(20.0));
+    let has_breakpoint =
+        || scene.workspace.editor.document().breakpoints.iter().any(|known| split_wire(&known.node).0 == id);
+    let is_near = || {
+        ui.input(|input| [input.pointer.hover_pos(), input.pointer.press_origin()])
+            .iter()
+            .flatten()
+            .any(|at| reach.contains(*at))
+    };
+    let is_of_note = || scene.camera.shows_detail() || cursor.is_some() || has_breakpoint() || is_near();
+    if !(ui.is_rect_visible(reach) && is_of_note()) && ui.ctx().dragged_id().is_none() {
         return;
     }
-    let cursor = scene.cursor.filter(|at| at.node == id);
     let is_source = node.inlets() == 0;
     // A source has no wire in, but its records can be stopped as they are read.
     for inlet in 0..node.inlets().max(1) {

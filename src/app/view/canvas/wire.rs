@@ -49,7 +49,12 @@ pub fn show_all(
             Stroke::new(2.0 * scene.camera.zoom.max(0.6), if pointed.is_some() { colors.text } else { color }),
         );
         counts.extend(
-            label(scene, wire).filter(|_| scene.camera.zoom >= 0.45).map(|label| (label, middle, color, node, inlet)),
+            scene
+                .camera
+                .shows_detail()
+                .then(|| label(scene, wire))
+                .flatten()
+                .map(|label| (label, middle, color, node, inlet)),
         );
         let Some(pointer) = pointed else { continue };
         was_pointed_at = true;

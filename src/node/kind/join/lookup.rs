@@ -20,6 +20,9 @@ use crate::{
     tuple::{Batch, Faults, Rows, Value, keys},
 };
 
+/// About what an int will take if it has to be hashed.
+const HASHED_KEY_BYTES: usize = 40;
+
 pub struct Gathered {
     recipe: Arc<Recipe>,
     memory: usize,
@@ -40,6 +43,7 @@ impl Gathered {
     }
 
     fn spill(&mut self) -> Result<()> {
+        self.held.number_keys(&self.recipe);
         let (Held { keys, owners, pieces }, schema, first) =
             (std::mem::take(&mut self.held), self.recipe.kept(), self.filed);
         pieces.iter().filter(|_| self.recipe.how == How::Full).try_for_each(|piece| self.in_order.write(piece))?;
@@ -60,7 +64,7 @@ impl Gathered {
         if let Some(probe) = &self.probe {
             return probe.clone();
         }
-        let rows = self.filed as usize + self.held.owners.len();
+        let rows = self.filed as usize + self.held.pieces.iter().map(Batch::len).sum::<usize>();
         let is_matched =
             (0..if self.recipe.how == How::Full { rows } else { 0 }).map(|_| AtomicBool::new(false)).collect();
         let store = match self.files.is_empty() {
@@ -73,9 +77,12 @@ impl Gathered {
 
 impl Lookup for Gathered {
     fn consume(&mut self, prepared: &Batch) -> Result<()> {
-        let values = Batch::new(prepared.columns[2..].to_vec(), prepared.len());
-        self.weight += values.weight() + values.len() * 12;
-        self.held.owners.extend(self.held.keys.add(&prepared.columns).0);
+        let (key, values) = prepared.columns.split_at(if self.recipe.has_int_key() { 0 } else { 2 });
+        let values = Batch::new(values.to_vec(), prepared.len());
+        self.weight += values.weight() + values.len() * (12 + if key.is_empty() { HASHED_KEY_BYTES } else { 0 });
+        if !key.is_empty() {
+            self.held.owners.extend(self.held.keys.add(key).0);
+        }
         self.held.pieces.push(values);
         // Joining the pieces, or growing the table, can take as much again.
         if self.weight + self.held.keys.weight() > self.memory / 2 { self.spill() } else { Ok(()) }
@@ -164,7 +171,7 @@ impl Probe {
             }
         };
         let (output, partners) = table.join(recipe, stream, keys, faults);
-        let number = |&row: &u32| (row != table.blank()).then(|| numbers.get(row as usize).copied().unwrap_or(row));
+        let number = |&row: &u32| (row != table.blank).then(|| numbers.get(row as usize).copied().unwrap_or(row));
         (output, if wants_partners { partners.iter().map(number).collect() } else { Vec::new() })
     }
 }

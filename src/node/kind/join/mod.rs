@@ -167,12 +167,12 @@ impl Recipe {
 struct Joiner(Arc<Recipe>);
 
 impl node::Join for Joiner {
-    /// The encoded key in two columns, and then what is kept.
+    /// The encoded key in two columns, unless it is an int, and then what is kept.
     fn prepare(&self, lookup: &Batch) -> Output {
         let (recipe, mut faults) = (&self.0, Faults::default());
         let keys = recipe.keys_of(1, lookup, &mut faults);
         let added = recipe.added.iter().map(|&index| lookup.columns[index].clone());
-        let columns = recipe.encode(&keys).into_iter().chain(added);
+        let columns = (!recipe.has_int_key()).then(|| recipe.encode(&keys)).into_iter().flatten().chain(added);
         let columns = columns.chain(keys.into_iter().take(recipe.kept_keys().len()).map(Column::from));
         Output::surviving(lookup.with_columns(columns.collect()).detached(), faults)
     }

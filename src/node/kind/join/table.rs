@@ -1,6 +1,6 @@
 //! Lookup rows in memory, and joining a batch to them.
 
-use arrow_array::{Array, ArrayRef};
+use arrow_array::{Array, ArrayRef, cast::AsArray, types::Int64Type};
 
 use super::{How, Recipe};
 use crate::{
@@ -12,50 +12,103 @@ use crate::{
 #[derive(Default)]
 pub struct Held {
     pub keys: KeyTable,
-    /// Each row's key number.
+    /// Each row's key number. Ints get theirs only from [`Self::number_keys`], since they may never need hashing.
     pub owners: Vec<u32>,
     pub pieces: Vec<Batch>,
 }
 
+impl Held {
+    pub fn number_keys(&mut self, recipe: &Recipe) {
+        if recipe.has_int_key() && self.owners.is_empty() {
+            for ints in self.pieces.iter().filter_map(|piece| piece.columns.last()) {
+                self.owners.extend(self.keys.add(&recipe.encode(std::slice::from_ref(ints.array()))).0);
+            }
+        }
+    }
+
+    /// Ids mostly count up, and then arithmetic or a plain array finds them with a fraction of a hash table's memory.
+    fn by_value(&self) -> Option<(Finder, Vec<u32>)> {
+        let pieces = self.pieces.iter().filter_map(|piece| piece.columns.last());
+        let ints = || pieces.clone().flat_map(|ints| ints.array().as_primitive::<Int64Type>());
+        let (len, least) = (self.pieces.iter().map(Batch::len).sum::<usize>(), ints().flatten().min()?);
+        if ints().enumerate().all(|(row, int)| int.is_some() && int == least.checked_add(row as i64)) {
+            return Some((Finder::Counted { least, len }, (0..len as u32).collect()));
+        }
+        let span = usize::try_from(ints().flatten().max()?.checked_sub(least)?).ok().filter(|&span| span <= len * 4)?;
+        let (mut numbers, mut unused) = (vec![KeyTable::MISSING; span + 1], 0..);
+        let number = |int: Option<i64>| {
+            let Some(number) = int.map(|int| &mut numbers[(int - least) as usize]) else { return unused.next() };
+            if *number == KeyTable::MISSING {
+                *number = unused.next()?;
+            }
+            Some(*number)
+        };
+        let owners = ints().filter_map(number).collect();
+        Some((Finder::ByValue { least, numbers }, owners))
+    }
+}
+
+/// How a key's number is found.
+enum Finder {
+    Hashed(KeyTable),
+    /// `numbers` has one for each int from the least on.
+    ByValue {
+        least: i64,
+        numbers: Vec<u32>,
+    },
+    /// Each int is one more than the last.
+    Counted {
+        least: i64,
+        len: usize,
+    },
+}
+
 pub struct Table {
-    keys: KeyTable,
-    /// Where ints lie close together: the least, and the key number of each from there on.
-    by_value: Option<(i64, Vec<u32>)>,
+    finder: Finder,
     /// Where each key's rows start in `rows`. Empty where each key's only row has the key's number.
     starts: Vec<u32>,
     rows: Vec<u32>,
-    /// With one more row, all null, for a stream row that has no match.
     pub values: Batch,
+    /// The row after the last, which stands for no match. It is all null, and an inner join does without it.
+    pub blank: u32,
 }
 
 impl Table {
-    pub fn new(recipe: &Recipe, Held { keys, owners, mut pieces }: Held) -> Self {
-        let blank = Batch::new(recipe.kept().iter().map(|field| field.ty.nulls(1).into()).collect(), 1);
-        pieces.push(blank.clone());
-        let values = Batch::gathered(pieces).unwrap_or(blank);
+    pub fn new(recipe: &Recipe, mut held: Held) -> Self {
+        let (finder, owners) = recipe.has_int_key().then(|| held.by_value()).flatten().unwrap_or_else(|| {
+            held.number_keys(recipe);
+            (Finder::Hashed(std::mem::take(&mut held.keys)), std::mem::take(&mut held.owners))
+        });
+        let blanks = usize::from(recipe.how != How::Inner);
+        let blank = Batch::new(recipe.kept().iter().map(|field| field.ty.nulls(blanks).into()).collect(), blanks);
+        held.pieces.push(blank.clone());
+        let values = Batch::gathered(held.pieces).unwrap_or(blank);
+        let keys = match &finder {
+            Finder::Hashed(keys) => keys.len(),
+            _ => owners.iter().max().map_or(0, |&last| last as usize + 1),
+        };
         let (mut starts, mut rows) = (Vec::new(), Vec::new());
-        if !owners.iter().copied().eq(0..keys.len() as u32) {
-            (starts, rows) = (vec![0; keys.len() + 1], (0..owners.len() as u32).collect());
+        if !owners.iter().copied().eq(0..keys as u32) {
+            (starts, rows) = (vec![0; keys + 1], (0..owners.len() as u32).collect());
             rows.sort_by_key(|&row| owners[row as usize]);
             owners.iter().for_each(|&key| starts[key as usize + 1] += 1);
             (1..starts.len()).for_each(|key| starts[key] += starts[key - 1]);
         }
-        let ints = values.columns.last().filter(|_| recipe.has_int_key());
-        Self { keys, by_value: ints.and_then(|ints| by_value(ints.array(), &owners)), starts, rows, values }
-    }
-
-    /// The row that stands for no match.
-    pub fn blank(&self) -> u32 {
-        self.values.len() as u32 - 1
+        Self { finder, starts, rows, values, blank: owners.len() as u32 }
     }
 
     fn key_numbers(&self, recipe: &Recipe, keys: &[ArrayRef]) -> Vec<u32> {
-        let mut numbers = match &self.by_value {
-            Some((least, numbers)) => {
-                let number = |int: &i64| numbers.get(usize::try_from(int.checked_sub(*least)?).ok()?).copied();
-                i64::values(&keys[0]).iter().map(|int| number(int).unwrap_or(KeyTable::MISSING)).collect()
+        // An int below the least wraps round to beyond the greatest.
+        let places = |least: i64| i64::values(&keys[0]).iter().map(move |int| int.wrapping_sub(least) as u64);
+        let mut numbers = match self.finder {
+            Finder::Hashed(ref table) => table.look_up(&recipe.encode(keys)),
+            Finder::ByValue { least, ref numbers } => {
+                let number = |place: u64| numbers.get(usize::try_from(place).ok()?).copied();
+                places(least).map(|place| number(place).unwrap_or(KeyTable::MISSING)).collect()
             }
-            None => self.keys.look_up(&recipe.encode(keys)),
+            Finder::Counted { least, len } => {
+                places(least).map(|place| if place < len as u64 { place as u32 } else { KeyTable::MISSING }).collect()
+            }
         };
         for nulls in keys.iter().filter_map(|values| values.nulls()) {
             (!nulls.inner()).set_indices().for_each(|row| numbers[row] = KeyTable::MISSING);
@@ -67,7 +120,7 @@ impl Table {
     pub fn join(&self, recipe: &Recipe, stream: &Batch, keys: Vec<ArrayRef>, mut faults: Faults) -> (Output, Rows) {
         faults.settle();
         let (mut parents, mut partners, blank) =
-            (Vec::with_capacity(stream.len()), Vec::with_capacity(stream.len()), [self.blank()]);
+            (Vec::with_capacity(stream.len()), Vec::with_capacity(stream.len()), [self.blank]);
         let mut numbers = self.key_numbers(recipe, &keys);
         let is_one_to_one = self.starts.is_empty()
             && !matches!(recipe.how, How::Semi | How::Anti)
@@ -105,16 +158,4 @@ impl Table {
         let output = Output { ports: vec![joined], faults };
         (if recipe.how.rejects() { output.and_the_rest(stream) } else { output }, partners)
     }
-}
-
-/// Ids mostly count up, and then a plain array finds them with a fraction of a hash table's memory.
-fn by_value(ints: &ArrayRef, owners: &[u32]) -> Option<(i64, Vec<u32>)> {
-    let present = || {
-        i64::values(ints).iter().zip(owners).enumerate().filter(|(row, _)| ints.is_valid(*row)).map(|(_, pair)| pair)
-    };
-    let (least, most) = (*present().min()?.0, *present().max()?.0);
-    let span = usize::try_from(most.checked_sub(least)?).ok().filter(|&span| span <= owners.len() * 4)?;
-    let mut numbers = vec![KeyTable::MISSING; span + 1];
-    present().for_each(|(int, &number)| numbers[(int - least) as usize] = number);
-    Some((least, numbers))
 }
