@@ -74,7 +74,7 @@ impl Attempt {
             scouts: scouts.clone(),
             cancelled,
         };
-        Workers::start(runner, emission.feed, options)
+        Workers::start(runner, emission.feed, options.threads.max(1), options.batch)
     }
 
     /// Commits the oldest recorded pass. False if there is none.

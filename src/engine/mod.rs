@@ -57,8 +57,8 @@ static ALLOWED_MEMORY: LazyLock<usize> = LazyLock::new(|| {
 #[derive(Clone)]
 pub struct Options {
     pub threads: usize,
-    /// Each worker thread calls this as it starts.
-    pub on_worker: fn(),
+    /// A session's thread calls this before it starts any other.
+    pub on_start: fn(),
     pub batch: Size,
     /// How many bytes of rows the nodes may hold, together, before they use the disk.
     pub memory: usize,
@@ -83,7 +83,7 @@ impl Default for Options {
         let (threads, usual) = (std::thread::available_parallelism().map_or(1, usize::from), Size::default());
         Self {
             threads,
-            on_worker: || {},
+            on_start: || {},
             // Few threads have few batches on the way, and can afford to hand over less often.
             batch: Size { bytes: usual.bytes * if threads <= 2 { 2 } else { 1 }, ..usual },
             memory: *ALLOWED_MEMORY / 2,

@@ -9,7 +9,7 @@ use std::{
 use crossbeam_channel::{Receiver, RecvTimeoutError, Sender, bounded};
 
 use super::{
-    Options, Pass,
+    Pass,
     runner::{Runner, lock},
 };
 use crate::{
@@ -46,19 +46,14 @@ struct Intake {
 }
 
 impl Workers {
-    pub fn start(runner: Runner, feed: Box<dyn Feed>, options: &Options) -> Result<Self> {
-        let (threads, size, on_worker) = (options.threads.max(1), options.batch, options.on_worker);
+    pub fn start(runner: Runner, feed: Box<dyn Feed>, threads: usize, size: Size) -> Result<Self> {
         let (promise, promises) = bounded(LEAD * threads);
         let (runner, intake) =
             (Arc::new(runner), Arc::new(Mutex::new(Some(Intake { feed, number: 0, promises: promise }))));
         for _ in 0..threads {
             let (runner, intake) = (runner.clone(), intake.clone());
             let worker = thread::Builder::new().name("worker".into()).stack_size(STACK_BYTES);
-            let serve = move || {
-                on_worker();
-                while work(&runner, &intake, size).is_some() {}
-            };
-            worker.spawn(serve).map_err(Error::internal)?;
+            worker.spawn(move || while work(&runner, &intake, size).is_some() {}).map_err(Error::internal)?;
         }
         Ok(Self { runner, promises, awaited: None })
     }

@@ -40,6 +40,7 @@ impl Session {
     /// Starts paused before the first record.
     pub fn start(plan: Plan, options: Options, wake: Wake) -> Result<Self> {
         Self::spawn(move |inbox, outbox| {
+            (options.on_start)();
             let (debugger, focus) = (Debugger::new(Arc::new(plan), options), Focus::default());
             Server { debugger, outbox, wake, focus, owed: 0, elapsed: Duration::ZERO, shown: Instant::now() }
                 .serve(inbox);

@@ -1,13 +1,9 @@
 //! Numbers of up to eight characters, read and written as one word.
 
-use super::{
-    bytes::{append, word},
-    processor::tuned,
-    text::Span,
-};
+use super::{bytes::word, processor::tuned, text::Span};
 
 const ZEROS: u64 = 0x3030_3030_3030_3030;
-pub const LIMIT: u64 = 100_000_000;
+const LIMIT: u64 = 100_000_000;
 
 /// A short text that may be a number: each character's distance from `0`, the last in the top byte.
 #[derive(Clone, Copy)]
@@ -113,24 +109,28 @@ fn spread(number: u64) -> u64 {
     u64::from(FOURS[(number as u32 / 10_000) as usize]) | u64::from(FOURS[(number as u32 % 10_000) as usize]) << 32
 }
 
-/// The number must be below [`LIMIT`].
+/// Up to eight characters, and how many they are.
+pub type Spelling = ([u8; 8], usize);
+
+/// Nothing for a number that is negative or has more than eight digits.
 #[inline(always)]
-pub fn write_int(number: u64, out: &mut Vec<u8>) {
-    let digits = spread(number);
+pub fn spell_int(number: i64) -> Option<Spelling> {
+    let digits = spread(Some(number as u64).filter(|&number| number < LIMIT)?);
     let zeros = (digits | 1 << 56).trailing_zeros() / 8;
-    append(((digits | ZEROS) >> (8 * zeros)).to_le_bytes(), 8 - zeros as usize, out);
+    Some((((digits | ZEROS) >> (8 * zeros)).to_le_bytes(), 8 - zeros as usize))
 }
 
-/// Writes a number that four decimals give exactly, as prices and measures mostly are. False for any other.
+/// The whole part and the rest of a number that four decimals give exactly, as prices and measures mostly are.
 #[inline(always)]
-pub fn write_float(number: f64, out: &mut Vec<u8>) -> bool {
-    let scaled = (number * 1e4 + 0.5) as i64;
-    if scaled <= 0 || scaled as u64 >= LIMIT * 10_000 || scaled as f64 / 1e4 != number {
-        return false;
+pub fn spell_float(number: f64) -> Option<[Spelling; 2]> {
+    // Adding this rounds to a whole number, which then lies in the low bits.
+    const ROUNDER: f64 = (1_u64 << 52) as f64;
+    let rounded = number * 1e4 + ROUNDER;
+    let scaled = rounded.to_bits().wrapping_sub(ROUNDER.to_bits());
+    if !(1..LIMIT * 10_000).contains(&scaled) || (rounded - ROUNDER) / 1e4 != number {
+        return None;
     }
-    write_int(scaled as u64 / 10_000, out);
-    let decimals = u64::from(FOURS[scaled as usize % 10_000]);
+    let decimals = u64::from(FOURS[(scaled % 10_000) as usize]);
     let len = 9 - (decimals | 1).leading_zeros() as usize / 8;
-    append(((decimals | ZEROS) << 8 | u64::from(b'.')).to_le_bytes(), len, out);
-    true
+    Some([spell_int((scaled / 10_000) as i64)?, (((decimals | ZEROS) << 8 | u64::from(b'.')).to_le_bytes(), len)])
 }

@@ -3,7 +3,7 @@
 use arrow_array::Array;
 use jiff::{Timestamp, civil::DateTime, tz::Offset};
 
-use super::{Interval, MICROS_PER_DAY, MICROS_PER_SECOND, Type, cell::Read, digits};
+use super::{Interval, MICROS_PER_DAY, MICROS_PER_SECOND, Type, bytes::append, cell::Read, digits};
 
 /// An array's values, ready to be spelled row by row.
 #[derive(Clone, Copy)]
@@ -50,9 +50,9 @@ impl<'a> Renderer<'a> {
 
 #[inline(always)]
 pub fn int(number: i64, out: &mut Vec<u8>) {
-    match number as u64 {
-        small @ ..digits::LIMIT => digits::write_int(small, out),
-        _ => long_int(number, out),
+    match digits::spell_int(number) {
+        Some((digits, len)) => append(digits, len, out),
+        None => long_int(number, out),
     }
 }
 
@@ -63,8 +63,9 @@ fn long_int(number: i64, out: &mut Vec<u8>) {
 
 #[inline(always)]
 pub fn float(number: f64, out: &mut Vec<u8>) {
-    if !digits::write_float(number, out) {
-        long_float(number, out);
+    match digits::spell_float(number) {
+        Some(parts) => parts.into_iter().for_each(|(digits, len)| append(digits, len, out)),
+        None => long_float(number, out),
     }
 }
 

@@ -232,7 +232,7 @@ impl Runner {
             live_traps: live.clone(),
             dry_run: single.is_some(),
             aggregate_warnings: self.aggregates_warnings,
-            on_worker: give_way,
+            on_start: give_way,
             ..services.options.clone().for_debugging()
         };
         *self = Self {
@@ -280,7 +280,7 @@ impl Runner {
 
 /// With a worker on every core, the window's thread would otherwise wait in the middle of a frame.
 fn give_way() {
-    // Only on Linux does this apply to one thread. If it is refused, frames are just less even.
+    // Only on Linux does this apply to one thread and those that it starts. If it is refused, frames are just less even.
     #[cfg(target_os = "linux")]
     let _ = rustix::process::nice(10);
 }

@@ -1,5 +1,7 @@
 //! RFC 4180 with Unix line ends. A null is an empty cell, and empty text is `""`.
 
+use std::ops::Range;
+
 use wide::u8x16;
 
 use crate::{
@@ -7,20 +9,47 @@ use crate::{
     tuple::{
         Batch, Column, Faults, Schema,
         bytes::{append, append_text, has_any, wide_word},
+        digits::{Spelling, spell_float, spell_int},
         render::Renderer,
         text::inline,
     },
 };
 
+/// How many rows' short cells are spelled ahead.
+const TILE_ROWS: usize = 64;
+
+/// A short cell and its separator, with their length in the last byte.
+#[derive(Clone, Copy)]
+struct Piece([u8; 16]);
+
+impl Piece {
+    const NONE: Self = Self([0; 16]);
+
+    /// Gives the end of what it wrote.
+    #[inline(always)]
+    fn put(&mut self, at: usize, (digits, len): Spelling) -> usize {
+        self.0[at..at + 8].copy_from_slice(&digits);
+        at + len
+    }
+
+    #[inline(always)]
+    fn end(&mut self, len: usize, separator: u8) {
+        (self.0[len], self.0[15]) = (separator, len as u8 + 1);
+    }
+}
+
 pub struct CsvWriter {
     separator: u8,
+    /// No number, time or truth value can hold the separator.
+    plain_values_are_safe: bool,
     /// The bytes that make a cell need quotes.
     special: [u8x16; 4],
 }
 
 impl CsvWriter {
     pub fn new(separator: u8) -> Self {
-        Self { separator, special: [separator, b'"', b'\n', b'\r'].map(u8x16::splat) }
+        let plain_values_are_safe = !separator.is_ascii_alphanumeric() && !b" .:-+".contains(&separator);
+        Self { separator, plain_values_are_safe, special: [separator, b'"', b'\n', b'\r'].map(u8x16::splat) }
     }
 
     pub fn line<'a>(&self, cells: impl IntoIterator<Item = Option<&'a str>>) -> Vec<u8> {
@@ -35,37 +64,82 @@ impl CsvWriter {
 
     pub fn rows(&self, batch: &Batch, schema: &Schema) -> Column {
         let columns = Cells::of(batch, schema);
-        let plain_values_are_safe = !self.separator.is_ascii_alphanumeric() && !b" .:-+".contains(&self.separator);
+        let (width, mut tile) = (columns.len(), vec![Piece::NONE; columns.len() * TILE_ROWS.min(batch.len())]);
         spell(
             batch.len(),
             &mut Faults::default(),
             #[inline(always)]
             |row, out| {
-                let line_start = out.len();
-                for cells in &columns {
-                    match cells.values {
-                        _ if cells.is_null(row) => {}
-                        Renderer::Text(texts) => match inline(texts.views()[row]) {
-                            Some((text, len @ 1..))
-                                if !self.are_special(u8x16::from_array(text.to_le_bytes())).any() =>
-                            {
-                                append(text.to_le_bytes(), len, out)
-                            }
-                            _ => self.text(texts.value(row).as_bytes(), out),
-                        },
-                        values if plain_values_are_safe => values.write(row, out),
-                        values => {
-                            let mut spelled = Vec::new();
-                            values.write(row, &mut spelled);
-                            self.text(&spelled, out);
-                        }
+                if row % TILE_ROWS == 0 {
+                    for (place, cells) in columns.iter().enumerate() {
+                        self.fill(
+                            tile.chunks_exact_mut(width).map(|pieces| &mut pieces[place]),
+                            cells,
+                            row..batch.len(),
+                        );
                     }
-                    out.push(self.separator);
+                }
+                let line_start = out.len();
+                for (Piece(piece), cells) in tile[row % TILE_ROWS * width..].iter().zip(&columns) {
+                    match piece[15] {
+                        0 => self.cell(cells.values, row, out),
+                        len => append(*piece, len.into(), out),
+                    }
                 }
                 end_line(line_start, out);
                 Ok(())
             },
         )
+    }
+
+    /// Spelling one column at a time spares each cell the choice of how.
+    #[inline(always)]
+    fn fill<'a>(&self, pieces: impl Iterator<Item = &'a mut Piece>, cells: &Cells, rows: Range<usize>) {
+        let separator = self.separator;
+        macro_rules! each {
+            ($values:expr, |$value:pat_param, $piece:ident| $spell:expr) => {
+                for (($piece, row), $value) in pieces.zip(rows.clone()).zip(&$values[rows]) {
+                    match if cells.is_null(row) { Some(0) } else { $spell } {
+                        Some(len) => $piece.end(len, separator),
+                        None => *$piece = Piece::NONE,
+                    }
+                }
+            };
+        }
+        match cells.values {
+            Renderer::Int(ints) if self.plain_values_are_safe => {
+                each!(ints, |&int, piece| spell_int(int).map(|digits| piece.put(0, digits)))
+            }
+            Renderer::Float(floats) if self.plain_values_are_safe => each!(floats, |&float, piece| {
+                spell_float(float).map(|[whole, rest]| {
+                    piece.put(0, whole);
+                    piece.put(whole.1, rest)
+                })
+            }),
+            Renderer::Text(texts) => each!(texts.views(), |&view, piece| {
+                piece.0 = (view >> 32).to_le_bytes();
+                inline(view)
+                    .map(|(_, len)| len)
+                    .filter(|&len| len > 0 && !self.are_special(u8x16::from_array(piece.0)).any())
+            }),
+            _ => pieces.zip(rows).for_each(|(piece, row)| {
+                if cells.is_null(row) { piece.end(0, separator) } else { *piece = Piece::NONE }
+            }),
+        }
+    }
+
+    #[inline(always)]
+    fn cell(&self, values: Renderer, row: usize, out: &mut Vec<u8>) {
+        match values {
+            Renderer::Text(texts) => self.text(texts.value(row).as_bytes(), out),
+            _ if self.plain_values_are_safe => values.write(row, out),
+            _ => {
+                let mut spelled = Vec::new();
+                values.write(row, &mut spelled);
+                self.text(&spelled, out);
+            }
+        }
+        out.push(self.separator);
     }
 
     #[inline(always)]

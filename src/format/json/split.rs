@@ -210,16 +210,21 @@ pub fn read(chunk: Chunk, spans: Option<Vec<Span>>, fields: &Fields) -> Records 
                 line
             };
             let lines = spans.iter().map(line_of).collect();
-            (spans, lines)
+            (spans, Some(lines))
         }
         None => {
-            let has_text = |([start, end], _): &(Span, u32)| {
-                !chunk.bytes[*start as usize..*end as usize].trim_ascii_start().is_empty()
-            };
-            lines::spans(&chunk.bytes).into_iter().zip(0..).filter(has_text).unzip()
+            let has_text =
+                |&[start, end]: &Span| !chunk.bytes[start as usize..end as usize].trim_ascii_start().is_empty();
+            match lines::spans(&chunk.bytes) {
+                spans if spans.iter().all(has_text) => (spans, None),
+                spans => {
+                    let (spans, lines) = spans.into_iter().zip(0..).filter(|(span, _)| has_text(span)).unzip();
+                    (spans, Some(lines))
+                }
+            }
         }
     };
     let ((text, bad_bytes), mut faults) = (chunk.text(), Faults::default());
     let columns = fields.read(Within::Text(text), spans.len(), |row| Some(spans[row]), &mut faults);
-    chunk.into_records(columns, Found { spans: Arc::new(spans), lines: Some(lines) }, &bad_bytes, faults)
+    chunk.into_records(columns, Found { spans: Arc::new(spans), lines }, &bad_bytes, faults)
 }

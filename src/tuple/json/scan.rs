@@ -66,8 +66,13 @@ impl Template {
         let ((last, gaps), mut scanner, mut at) = (self.gaps.split_last()?, Scanner::new(json), 0);
         let bytes = json.as_bytes();
         for (index, Gap { text, word: [word, mask] }) in gaps.iter().enumerate() {
-            let is_here = match bytes.get(at..at + 16).and_then(<[u8]>::first_chunk) {
-                Some(&here) if text.len() <= 16 => u128::from_le_bytes(here) & mask == *word,
+            let is_here = match (bytes.get(at..at + 16).and_then(<[u8]>::first_chunk), bytes.last_chunk()) {
+                (Some(&here), _) if text.len() <= 16 => u128::from_le_bytes(here) & mask == *word,
+                // No gap holds a zero byte, so the padding matches none.
+                (None, Some(&last)) => {
+                    let here = u128::from_le_bytes(last).unbounded_shr(8 * (at + 16 - bytes.len()) as u32);
+                    text.len() < 16 && here & mask == *word
+                }
                 _ => bytes[at..].starts_with(text),
             };
             let start = is_here.then_some(at + text.len())?;
