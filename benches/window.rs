@@ -10,8 +10,11 @@ use std::{
     time::{Duration, Instant},
 };
 
-use eframe::egui::{Event, Key, Ui, pos2};
-use egui_kittest::{Harness, kittest::Queryable};
+use eframe::egui::{Event, Key, Ui, accesskit::Role, pos2};
+use egui_kittest::{
+    Harness,
+    kittest::{NodeT, Queryable},
+};
 use serde_json::json;
 use trapline::{
     app::{App, Picked, Services},
@@ -189,6 +192,32 @@ fn main() {
             }
         }
     });
+    drop(window);
+
+    let mut flow = Document::parse(include_str!("flows/weblog.flow.json")).unwrap();
+    flow.parameters.extend([
+        ("data".into(), data.display().to_string()),
+        ("out".into(), home.join("whole").display().to_string()),
+    ]);
+    let mut window = Window::new(home);
+    window.open(save("whole.flow.json", flow));
+    window.settle();
+    window.0.key_press(Key::F5);
+    println!("from Run to the end of the weblog job: {:.0} ms", window.until_shown("Finished"));
+    window.click("Pause on trap");
+    window.0.key_press(Key::F5);
+    window.until_shown("paused here");
+    for panel in ["Data", "Traps", "Source", "State", "Lineage", "Problems", "Profile", "Console"] {
+        let began = Instant::now();
+        window
+            .0
+            .query_all_by_label_contains(panel)
+            .find(|tab| tab.accesskit_node().role() == Role::Tab)
+            .unwrap()
+            .click();
+        window.settle();
+        println!("from a click to the {panel} panel, while paused: {:.0} ms", milliseconds(began));
+    }
     drop(window);
 
     let start = Document::default().node("n0", "read_csv", &[], json!({"path": data.join("orders.csv")}));

@@ -35,6 +35,7 @@ pub enum Action {
     AddFile,
     NextNode,
     PreviousNode,
+    NextTab,
     AggregateWarnings,
     Commands,
     DeleteNode,
@@ -99,7 +100,7 @@ impl Action {
             "View",
             &[
                 &[Self::Commands],
-                &[Self::ZoomToFit, Self::NextNode, Self::PreviousNode],
+                &[Self::ZoomToFit, Self::NextNode, Self::PreviousNode, Self::NextTab],
                 &[Self::SwitchTheme, Self::ShowWhatIsLeft],
             ],
         ),
@@ -145,6 +146,7 @@ impl Action {
             Self::AddFile => ("Add a data file…", "Add the nodes that read a file to this flow", key(command, Key::I)),
             Self::NextNode => ("Next node", "Select the next node", key(Modifiers::ALT, Key::ArrowDown)),
             Self::PreviousNode => ("Previous node", "Select the previous node", key(Modifiers::ALT, Key::ArrowUp)),
+            Self::NextTab => ("Next tab", "Show the next flow or trap file", key(Modifiers::CTRL, Key::Tab)),
             Self::AggregateWarnings => {
                 ("Count warnings only", "Count warnings by kind, rather than logging each", None)
             }
@@ -152,7 +154,7 @@ impl Action {
             Self::Tidy => ("Tidy the layout", "Arrange the nodes in rows", None),
             Self::FlowSettings => ("Flow settings", "Show the flow's trap and parameters", None),
             Self::ZoomToFit => ("Zoom to fit", "Bring the whole flow into view", key(command, Key::Num1)),
-            Self::SwitchTheme => ("Switch light and dark", "Change the colours", None),
+            Self::SwitchTheme => ("Light or dark theme", "Change the colours", None),
             Self::Run => ("Run", "Go on to the next breakpoint, or to the end", key(plain, Key::F5)),
             Self::RunAfresh => {
                 ("Run the whole flow", "Start again from the first record", key(command | shift, Key::F5))
@@ -229,6 +231,8 @@ pub enum Intent {
     SelectMany(Vec<String>),
     /// Lets the run replace the files that it asked about.
     Replace,
+    /// Exports recovered rows to a folder, over the files that it asked about.
+    ExportOver(PathBuf),
     /// Settles what to do about a flow file that has changed on disk.
     Reconcile {
         loads: bool,

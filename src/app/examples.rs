@@ -59,4 +59,8 @@ impl Example {
         }
         Ok(folder.join(self.files[0].0))
     }
+
+    pub fn is_changed_at(&self, flow: &Path) -> bool {
+        std::fs::read(flow).is_ok_and(|saved| saved != self.files[0].1)
+    }
 }

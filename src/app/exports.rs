@@ -6,6 +6,7 @@ use super::{
     App,
     files::Done,
     model::{Chosen, Opened, Workspace, flow_from_trap},
+    view::Prompt,
 };
 use crate::{error::words::counted, session::export_records};
 
@@ -21,14 +22,20 @@ impl App {
         });
     }
 
-    pub(super) fn export_recovered(&mut self, folder: PathBuf) {
+    pub(super) fn export_recovered(&mut self, folder: PathBuf, may_replace: bool) {
         let Some(traps) = self.workspace().map(|workspace| &workspace.traps) else { return };
         let (Some(report), Some(replay), Some(trap)) = (traps.report().cloned(), &traps.replay, &traps.trap) else {
             return;
         };
         let (replayer, chosen) = (replay.replayer.clone(), Chosen::all_of(trap));
         self.spawn(move || {
-            let written = report.export(&folder, &replayer.protected_files(&chosen.read()?.0))?;
+            let protected = replayer.protected_files(&chosen.read()?.0);
+            let mut taken = report.export_paths(&folder, &protected)?;
+            taken.retain(|path| path.exists());
+            if !taken.is_empty() && !may_replace {
+                return Ok(Done::Asks(Prompt::ExportOver(folder, taken)));
+            }
+            let written = report.export(&folder, &protected)?;
             let names: Vec<_> = written.iter().filter_map(|path| Some(path.file_name()?.to_string_lossy())).collect();
             Ok(Done::Said(format!("Wrote {} in {}", names.join(" and "), folder.display())))
         });

@@ -29,6 +29,7 @@ pub enum Done {
     Saved(u64, PathBuf, String),
     /// Something was done that the window does not otherwise show.
     Said(String),
+    Asks(Prompt),
     Nothing,
 }
 
@@ -50,7 +51,14 @@ impl App {
 
     pub(super) fn open_example(&mut self, example: &'static Example) {
         let home = self.services.data_folder.join("examples");
-        self.spawn(move || open(example.install(&home)?, Overrides::default()).map(Box::new).map(Done::Opened));
+        self.spawn(move || {
+            let mut opened = open(example.install(&home)?, Overrides::default())?;
+            let remark =
+                || format!("This is your saved copy. Delete {} to get the example back.", opened.path.display());
+            let remark = example.is_changed_at(&opened.path).then(remark);
+            opened.remarks.extend(remark);
+            Ok(Done::Opened(Box::new(opened)))
+        });
     }
 
     pub(super) fn add_tab(&mut self, mut workspace: Workspace) {
@@ -102,7 +110,7 @@ impl App {
             Purpose::Open | Purpose::OpenFolder => self.open(path, Overrides::default()),
             Purpose::OpenTrap => self.spawn(|| open_trap(path, Overrides::default()).map(Box::new).map(Done::Opened)),
             Purpose::ExportTraps => self.export_traps(path),
-            Purpose::ExportRecovered => self.export_recovered(path),
+            Purpose::ExportRecovered => self.export_recovered(path, false),
             Purpose::SaveFlow if path.extension().is_none() => self.save_as(with_suffix(&path, ".flow.json"), true),
             Purpose::SaveFlow => self.save_as(path, false),
             Purpose::AddFile => self.add_file(path),
@@ -213,6 +221,7 @@ impl App {
                 });
                 workspace.remarks = remarks;
             }
+            Done::Asks(prompt) => self.prompt = Some(prompt),
             Done::Said(news) => self.news = Some(news),
             Done::Picked(tab, purpose, suggestion, picked) => {
                 match (tab_index(tab), &purpose) {

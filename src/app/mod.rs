@@ -197,6 +197,8 @@ impl App {
                 workspace.apply(intent, &self.services);
             }
             Intent::Paste(text) => self.paste(text),
+            Intent::ExportOver(folder) => self.export_recovered(folder, true),
+            Intent::Do(Action::NextTab) => self.current = (self.current + 1) % self.tabs.len(),
             Intent::Detect(node) => self.detect(node, true),
             Intent::Do(Action::Shortcuts) => self.prompt = Some(Prompt::Shortcuts),
             Intent::Do(Action::OpenLog) => {

@@ -85,10 +85,15 @@ fn on_ints(operator: Operator, sides: Vec<Tree>) -> Tree {
     }
 }
 
+#[inline(always)]
+pub fn has_overflowed(result: f64, a: f64, b: f64) -> bool {
+    result.is_infinite() && a.is_finite() && b.is_finite()
+}
+
 fn on_floats(operator: Operator, sides: Vec<Tree>) -> Tree {
     #[inline(always)]
     fn checked(result: f64, a: f64, b: f64) -> Result<f64, Failure> {
-        if result.is_infinite() && a.is_finite() && b.is_finite() { Err(overflow(Type::Float)) } else { Ok(result) }
+        if has_overflowed(result, a, b) { Err(overflow(Type::Float)) } else { Ok(result) }
     }
     match operator {
         Operator::Add => binary!(Type::Float, sides, |a: f64, b: f64| checked(a + b, a, b)),

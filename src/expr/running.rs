@@ -2,7 +2,10 @@
 
 use arrow_array::{Array, ArrayRef};
 
-use super::{arithmetic::overflow, decimal, type_error};
+use super::{
+    arithmetic::{has_overflowed, overflow},
+    decimal, type_error,
+};
 use crate::{
     error::{Failure, Result},
     tuple::{
@@ -58,7 +61,8 @@ impl Adder<'_> {
         let next = match ty {
             _ if self.values.is_null(row) => return Ok(total),
             Type::Float => {
-                Some((f64::from_bits(total.unwrap_or(0) as u64) + f64::values(self.values)[row]).to_bits().into())
+                let (a, b) = (f64::from_bits(total.unwrap_or(0) as u64), f64::values(self.values)[row]);
+                (!has_overflowed(a + b, a, b)).then(|| (a + b).to_bits().into())
             }
             Type::Int => (total.unwrap_or(0) as i64).checked_add(i64::values(self.values)[row]).map(i128::from),
             _ => total

@@ -114,7 +114,7 @@ impl Plan {
     }
 }
 
-fn is_same(a: &Path, b: &Path) -> bool {
+pub(super) fn is_same(a: &Path, b: &Path) -> bool {
     if Destination::is_stream(a) || Destination::is_stream(b) {
         return a == b && a == Path::new(STANDARD_STREAM);
     }

@@ -62,8 +62,14 @@ impl Chunker {
         let mut chunker = Self::over(file.clone(), text, progress);
         if file.fingerprint.is_some() {
             let start = chunker.peek(16 << 10)?;
+            // Such a file may still have line feeds inside its cells.
+            let is_bare = |pair: &[u8; 2]| pair[0] == b'\r' && pair[1] != b'\n';
+            let (first, feeds) = (
+                start.array_windows().find(|pair| b"\r\n".contains(&pair[0])),
+                memchr::memchr_iter(b'\n', start).count(),
+            );
             chunker.has_bare_returns =
-                !start.contains(&b'\n') && start.split_last().is_some_and(|(_, rest)| rest.contains(&b'\r'));
+                first.is_some_and(is_bare) && start.array_windows().filter(|pair| is_bare(pair)).count() > feeds;
             chunker.mend_line_ends(0);
         }
         Ok(chunker)

@@ -64,7 +64,14 @@ impl Listing {
             }
         }
         if files.is_empty() {
-            return Err(missing(if rest.is_empty() { "has no files in it" } else { "matches no file" }));
+            let has_folders = || fs::read_dir(path).into_iter().flatten().flatten().any(|entry| entry.path().is_dir());
+            return Err(missing(match rest.is_empty() {
+                true if has_folders() => {
+                    "has only folders in it; add `/**/*` to read them, and `file_field` to keep their names"
+                }
+                true => "has no files in it",
+                false => "matches no file",
+            }));
         }
         files.sort_by(|a, b| a.path.cmp(&b.path));
         Ok(Self { files, pattern: Some(pattern) })

@@ -18,7 +18,7 @@ use crate::{
     debug::{Motion, Sought},
     engine::{LiveTraps, Options},
     error::{Error, Result},
-    flow::{Document, Overrides, Plan, compile},
+    flow::{Document, Overrides, Plan, Spared, compile},
     node::{Registry, Shape},
     trap::{TrapBook, TrapEncoder, TrapRecord},
 };
@@ -63,18 +63,13 @@ impl Replayer {
     }
 
     /// The files that exporting a replay must leave alone.
-    pub fn protected_files(&self, book: &TrapBook) -> Vec<std::path::PathBuf> {
-        let mut flow = Overrides { forbids_standard_input: true, ..self.overrides.clone() };
-        // Without its input a flow does not get as far as its sinks.
-        for header in book
-            .records(&[0][..book.count().min(1) as usize])
-            .into_iter()
-            .flatten()
-            .filter_map(|it| it.part.header.clone())
-        {
-            flow = self.without_inputs(&self.document, flow, &header.run).0;
-        }
-        compile(&self.document, &flow, &self.registry).plan.files().into_iter().chain(book.paths().cloned()).collect()
+    pub fn protected_files(&self, book: &TrapBook) -> Spared {
+        let (mut spared, flow) =
+            (Spared::of_trap(book), Overrides { forbids_standard_input: true, ..self.overrides.clone() });
+        spared.add_flow(&self.document, &flow);
+        // A kind from a library may call its path something else.
+        spared.0.extend(compile(&self.document, &flow, &self.registry).plan.files());
+        spared
     }
 
     /// A plan that runs one record, and the motion that leads to just before it fails.

@@ -12,11 +12,12 @@ use serde_json::{Value, json};
 use crate::{
     engine::{Counts, Ending, LiveTraps, Outcome},
     error::{
-        Code, Error, Result,
+        Error, Result,
         words::{counted, grouped},
     },
+    flow::Spared,
     flow::{Plan, PlanNode},
-    format::{Destination, Staged, identity},
+    format::{Destination, Staged},
     node::Sink,
     trap::{Corrections, TrapBook, TrapProps, TrapWriter},
     tuple::Batch,
@@ -136,7 +137,7 @@ impl Report {
             .iter()
             .map(|it| format!("The first is {}. Before: {}. Now: {}.", it.position, it.before, it.after));
         let dropped = (self.dropped > 0)
-            .then(|| format!("Filtered out or rejected: {} of those that pass.", grouped(self.dropped)));
+            .then(|| format!("A filter or a reject then leaves out {} of them.", grouped(self.dropped)));
         let unproven = self
             .unproven
             .iter()
@@ -159,8 +160,8 @@ impl Report {
         json
     }
 
-    /// Writes each sink's recovered rows, and what still fails, into a folder. `protected` files are never replaced.
-    pub fn export(&self, folder: &Path, protected: &[PathBuf]) -> Result<Vec<PathBuf>> {
+    /// What [`Self::export`] would write: the trap, and then each sink's file. None may be `protected`.
+    pub fn export_paths(&self, folder: &Path, protected: &Spared) -> Result<Vec<PathBuf>> {
         let mut paths = vec![folder.join(STILL_FAILING)];
         for (id, recovered) in &self.recovered {
             let own = recovered.file_name.as_ref().map(|name| folder.join(name));
@@ -169,10 +170,13 @@ impl Report {
             };
             paths.push(own.filter(|path| !paths.contains(path)).unwrap_or_else(named));
         }
-        if let Some(path) = paths.iter().find(|path| protected.iter().any(|other| identity(other) == identity(path))) {
-            let message = format!("{} belongs to the flow or its trap; choose another folder", path.display());
-            return Err(Error::frontend(Code::PathClash, message));
-        }
+        paths.iter().try_for_each(|path| protected.check(path, "choose another folder"))?;
+        Ok(paths)
+    }
+
+    /// Writes each sink's recovered rows, and what still fails, into a folder.
+    pub fn export(&self, folder: &Path, protected: &Spared) -> Result<Vec<PathBuf>> {
+        let paths = self.export_paths(folder, protected)?;
         let staged = self.recovered.values().zip(&paths[1..]).map(|(recovered, path)| recovered.write(path));
         let staged = staged.collect::<Result<Vec<Staged>>>()?;
         let trap = self.export_trap(&paths[0])?;

@@ -23,7 +23,7 @@ const MAX_FIELDS: usize = 1000;
 /// Adds the reader and gives the number of records looked at, if the text is JSON objects.
 pub fn describe(text: &str, settings: &Settings, suggestion: &mut Suggestion) -> Option<usize> {
     let mut settings = settings.clone();
-    let records = find_records(text, &mut settings)?;
+    let records = find_records(text, &mut settings, &mut suggestion.remarks)?;
     let mut fields: IndexMap<Cow<str>, Vec<&str>> = IndexMap::new();
     let mut objects = 0;
     for record in &records {
@@ -54,7 +54,7 @@ pub fn describe(text: &str, settings: &Settings, suggestion: &mut Suggestion) ->
     Some(objects)
 }
 
-fn find_records<'a>(text: &'a str, settings: &mut Settings) -> Option<Vec<&'a str>> {
+fn find_records<'a>(text: &'a str, settings: &mut Settings, remarks: &mut Vec<String>) -> Option<Vec<&'a str>> {
     let framed = |start: usize, in_array| {
         values(&text.as_bytes()[start..], in_array)
             .spans
@@ -76,7 +76,15 @@ fn find_records<'a>(text: &'a str, settings: &mut Settings) -> Option<Vec<&'a st
         .max_by_key(|(_, items)| items.len());
     match largest.filter(|(_, items)| items.iter().map(|item| item.len()).sum::<usize>() * 3 > text.trim().len()) {
         Some((key, items)) => {
-            settings.insert("records".into(), json!(String::from_utf8_lossy(key)));
+            let others = array_members(text.as_bytes()).filter(|(other, _)| *other != key);
+            let (key, others) = (
+                String::from_utf8_lossy(key),
+                others.take(12).map(|(other, _)| String::from_utf8_lossy(other)).collect::<Vec<_>>(),
+            );
+            remarks.extend((!others.is_empty()).then(|| {
+                format!("Only the array `{key}` is read; `records` can name another: {}.", others.join(", "))
+            }));
+            settings.insert("records".into(), json!(key));
             Some(items)
         }
         None => Some(records),

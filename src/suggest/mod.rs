@@ -88,7 +88,12 @@ pub fn suggest(path: &Path, answers: Answers) -> Result<Suggestion> {
     } else {
         identity(path.parent().unwrap_or(path)).join(path.file_name().unwrap_or_default())
     };
-    let mut settings = Settings::from_iter([("path".to_owned(), json!(written.to_string_lossy()))]);
+    let written = match written.to_string_lossy() {
+        // That would be taken for a parameter, so it is spelled as a glob.
+        name if name.contains("${") => glob::Pattern::escape(&name).replace("${", "$[{]").into(),
+        name => name,
+    };
+    let mut settings = Settings::from_iter([("path".to_owned(), json!(written))]);
     match sample::read(file, &mut settings, &mut suggestion.remarks)? {
         Sample::Parquet => suggestion.read("read_parquet", settings),
         Sample::Workbook => {
@@ -137,5 +142,12 @@ pub fn suggest(path: &Path, answers: Answers) -> Result<Suggestion> {
 /// The `format`, and the `regex` if one is needed, of a timestamp node for these texts.
 pub fn time_settings(texts: &[&str]) -> Settings {
     let mut suggestion = Suggestion::new(Document::default(), Answers::default());
-    log::time_of(texts, &mut suggestion).map(|time| time.settings()).unwrap_or_default()
+    let dates = || {
+        let found: Vec<_> = texts.iter().filter_map(|text| times::whole(text)).filter(|found| found.has_year).collect();
+        Some(Settings::from_iter([(
+            "format".to_owned(),
+            times::choose(&found, texts, None, false).filter(|choice| !choice.is_ambiguous)?.setting(),
+        )]))
+    };
+    log::time_of(texts, &mut suggestion).map(|time| time.settings()).or_else(dates).unwrap_or_default()
 }

@@ -58,26 +58,45 @@ pub fn describe(
     suggestion: &mut Suggestion,
 ) -> usize {
     let guess = sniff::with_separator(bytes, dialect.separator, is_whole);
-    if let Some(guess) = guess.filter(|guess| guess.skip > 0) {
-        suggestion.remarks.push(format!("The table starts on line {}; what is above it is skipped.", guess.skip + 1));
-        settings.insert("skip".into(), json!(guess.skip));
-    }
-    let mut rows = rows(&bytes[guess.map_or(0, |guess| guess.start)..], dialect, is_whole, SAMPLE_ROWS);
+    let (above, table) = bytes.split_at(guess.map_or(0, |guess| guess.start));
+    let (line_above, mut rows) =
+        (rows(above, dialect, true, SAMPLE_ROWS).pop(), rows(table, dialect, is_whole, SAMPLE_ROWS));
     let Some(width) = rows.first().map(|first| first.cells.len()) else { return 0 };
     rows.retain(|row| row.cells.len() == width);
+    // Some programs end each record with a separator, but not the header.
+    let short_header = line_above.filter(|row| {
+        row.cells.len() + 1 == width
+            && width > 2
+            && looks_like_names(row)
+            && rows.iter().all(|row| row.cells[width - 1].is_empty())
+    });
+    if let Some(guess) = guess.filter(|guess| guess.skip > 0) {
+        let first = guess.skip + u64::from(short_header.is_none());
+        suggestion
+            .remarks
+            .extend((first > 1).then(|| format!("The table starts on line {first}; what is above it is skipped.")));
+        settings.insert("skip".into(), json!(guess.skip));
+    }
+    let has_short_header = short_header.is_some();
+    if let Some(mut header) = short_header {
+        header.cells.push(String::new());
+        rows.insert(0, header);
+        settings.insert("header".into(), json!(false));
+    }
     let column =
         |index: usize, from: usize| rows[from..].iter().map(|row| row.cells[index].as_str()).collect::<Vec<_>>();
     // The first row is a record if it is like the others wherever they are numbers or times. Years can head columns.
     let verdicts: Vec<bool> = (0..width).filter_map(|index| columns::is_like_the_rest(&column(index, 0))).collect();
-    let has_header = verdicts.is_empty() || verdicts.contains(&false);
+    let has_header = has_short_header || verdicts.is_empty() || verdicts.contains(&false);
     if !has_header {
         suggestion.remarks.push("The first row looks like a record, so the columns are numbered; `columns` can name them, or `header` say that it does.".into());
         settings.insert("header".into(), json!(false));
     }
     let header = if has_header { rows[0].cells.clone() } else { vec![String::new(); width] };
     let names = head::names(&header);
-    if has_header
-        && names.iter().zip(&header).any(|(name, written)| name != written.trim() && !written.trim().is_empty())
+    if has_short_header
+        || has_header
+            && names.iter().zip(&header).any(|(name, written)| name != written.trim() && !written.trim().is_empty())
     {
         settings.insert("columns".into(), json!(names));
     }

@@ -117,7 +117,12 @@ impl<'a> Reading<'a> {
             Token::Literal(ref literal) => {
                 let agreed = literal.bytes().zip(self.rest()).take_while(|(a, b)| a == *b).count();
                 let wanted = &literal[literal.floor_char_boundary(agreed)..];
-                return Err(unexpected(self.text, self.end + agreed, &format!("`{wanted}`")));
+                let wanted = format!("`{wanted}`");
+                return Err(unexpected(
+                    self.text,
+                    self.end + agreed,
+                    if wanted == "` `" { "a space" } else { &wanted },
+                ));
             }
             Token::Number { letter, count, abuts } => self.number(letter, count, abuts)?,
             Token::Fraction { count, abuts } => self.fraction(if abuts { count } else { usize::MAX })?,

@@ -3,7 +3,9 @@
 use std::sync::Arc;
 
 use arrow_array::{
-    ArrayRef, Int8Array, ListArray, RecordBatch, StructArray, TimestampNanosecondArray, UInt64Array, types::Int32Type,
+    ArrayRef, BinaryArray, Int8Array, IntervalYearMonthArray, ListArray, RecordBatch, StructArray,
+    TimestampNanosecondArray, UInt64Array,
+    types::{Float64Type, Int32Type},
 };
 use proptest::prelude::*;
 use rust_xlsxwriter::{ExcelDateTime, Format, Workbook};
@@ -51,6 +53,24 @@ fn every_value_survives_parquet_and_excel() {
     );
     copy(&folder, &csv, r#""kind": "write_excel", "path": "a.xlsx""#);
     assert_eq!(copy(&folder, &format!(r#""kind": "read_excel", "path": "a.xlsx", {TYPES}"#), print), TABLE);
+}
+
+#[test]
+fn parquet_values_that_arrow_or_json_cannot_hold_are_not_lost() {
+    let floats = ListArray::from_iter_primitive::<Float64Type, _, _>([Some([Some(f64::NAN)]), Some([Some(1.0)])]);
+    let batch = RecordBatch::try_from_iter([
+        ("months", Arc::new(IntervalYearMonthArray::from(vec![Some(14), None])) as ArrayRef),
+        ("bytes", Arc::new(BinaryArray::from_vec(vec![b"ff00", b"\xff\0"]))),
+        ("floats", Arc::new(floats)),
+    ]);
+    let (folder, batch) = (Folder::new(), batch.unwrap());
+    let mut writer = parquet::arrow::ArrowWriter::try_new(Vec::new(), batch.schema(), None).unwrap();
+    writer.write(&batch).unwrap();
+    folder.write("a.parquet", writer.into_inner().unwrap());
+    assert_eq!(
+        copy(&folder, r#""kind": "read_parquet", "path": "a.parquet""#, r#""kind": "write_csv", "path": "-""#),
+        "months,bytes,floats\n1 year 2 months,ff00,\"[\"\"NaN\"\"]\"\n,\\xff00,[1.0]\n"
+    );
 }
 
 /// 3,000 rows in groups of 700, and where the column `tag` starts.

@@ -30,6 +30,19 @@ fn tally(report: &Value) -> Value {
 const ACCEPT_NA: [&str; 2] = [r#""int"}"#, r#""int"}, "null": "n/a""#];
 
 #[test]
+fn no_export_replaces_a_file_of_the_flow_even_once_its_input_has_changed() {
+    let folder = Folder::new();
+    folder.write("a.csv", "id,n\n1,5\n2,n/a\n");
+    let nodes = format!("{{\"id\": \"in\", \"kind\": \"read_csv\", \"path\": \"a.csv\"}}\n{NUMBERS}");
+    trapped_then_edited(&folder, &nodes, ACCEPT_NA[0], ACCEPT_NA[1]);
+    let before = (folder.write("a.csv", "other\n1\n").read("a.csv"), folder.read("out.csv"));
+    for command in [&format!("replay {FLOW} --out ."), "traps t.trap --export a.csv", "traps t.trap --export out.csv"] {
+        folder.trapline(command, b"").failed(14, "belongs to the flow");
+    }
+    assert_eq!((folder.read("a.csv"), folder.read("out.csv")), before);
+}
+
+#[test]
 fn it_needs_no_input_writes_nothing_and_exports_only_what_was_missed() {
     let folder = Folder::new();
     folder.write("in/a.csv", "id,n\n1,5\n2,n/a\n3,x\n").write("in/b.csv", "n,id\nn/a,\"4\n4\"\n6,5\n");

@@ -24,8 +24,12 @@ fn a_table_reads_the_same_however_it_was_saved() {
 {"id":3,"name":"c","price":null,"day":null}
 "#;
     let utf16: Vec<u8> = clean.encode_utf16().flat_map(u16::to_le_bytes).collect();
-    let variants: [(&str, Vec<u8>); 10] = [
-("a.csv", clean.replace('\n', ",\n").into()),
+    let variants: [(&str, Vec<u8>); 14] = [
+        ("a.csv", clean.replace('\n', ",\n").into()),
+        ("a.csv", clean.replace('\n', ",\n").replacen(",\n", "\n", 1).into()),
+        ("a.csv", (clean.replace('\n', "\r") + "\n").into()),
+        ("a.csv", format!("# Exported today, by hand, for April, at last\n{clean}").into()),
+        ("a[1]${x}.csv", clean.into()),
         ("a.csv", clean.into()),
         ("a.txt", clean.replace('\n', "\r\n").into()),
         ("a.csv.gz", crate::outputs::gzip(clean)),
@@ -42,6 +46,11 @@ fn a_table_reads_the_same_however_it_was_saved() {
 }
 
 #[test]
+fn a_column_that_is_mostly_dates_is_given_their_format() {
+    assert_eq!(trapline::suggest::time_settings(&["2026-01-04", "soon", "2026-01-15"])["format"], "yyyy-MM-dd");
+}
+
+#[test]
 fn what_only_looks_like_a_number_or_a_table_stays_as_it_is() {
     assert!(
         read("a.csv", "id,price\n1,$5\n2,$7\nTotal,$12\n").0.contains("`id` holds numbers, but stays text because of")
@@ -51,6 +60,12 @@ fn what_only_looks_like_a_number_or_a_table_stays_as_it_is() {
     assert_eq!(
         read("a.csv", "a,b,c\n12345678901234567890,+15,12e3\n").1,
         "{\"a\":\"12345678901234567890\",\"b\":\"+15\",\"c\":\"12e3\"}\n"
+    );
+    assert_eq!(read("a.csv", "1,5;2,5\n3,5;4,5\n").1.lines().next(), Some(r#"{"column_1":1.5,"column_2":2.5}"#));
+    assert!(
+        read("a.json", r#"{"users": [{"a": 1}], "orders": [{"b": 100}, {"b": 200}]}"#)
+            .0
+            .contains("name another: users")
     );
     assert_eq!(read("a.csv", "1,x\n2,y\n").1.lines().count(), 2);
     let json = "{\"id\":9007199254740993,\"big\":123456789012345678901234567890,\"mixed\":\"1\",\"o\":{\"a\":[1.0]}}\n{\"id\":1,\"big\":1,\"mixed\":1,\"o\":null}\n";

@@ -99,7 +99,7 @@ fn an_export_holds_the_selection_and_a_flow_can_read_the_trap() {
     }
     assert_eq!(folder.json("e.jsonl")["root_cause"], json!({"class": "a.Root", "message": "first"}));
     folder.trapline("traps t --export e.txt", b"").failed(2, ".xlsx");
-    folder.trapline("traps e.csv --export e.csv", b"").failed(14, "the trap itself");
+    folder.trapline("traps e.csv --export e.csv", b"").failed(14, "belongs to the flow or its trap");
     for (source, rows) in [
         (r#""read_excel", "path": "e.xlsx""#, 1),
         (r#""read_csv", "path": "e.csv""#, 1),

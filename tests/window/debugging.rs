@@ -1,4 +1,4 @@
-use eframe::egui::Key;
+use eframe::egui::{Event, Key};
 
 use crate::user::User;
 
@@ -36,7 +36,7 @@ fn a_breakpoint_is_placed_toggled_given_a_condition_and_a_count_and_stepped_from
 fn pause_on_trap_stops_at_a_failing_record_and_any_record_can_be_gone_to() {
     let mut user = User::on_example();
     user.fill("Go to record", "3,950").key(Key::Enter).sees("record 3,950 in log");
-    user.click("Pause on trap").click("Continue").sees("Paused: failure in when").sees("Expected `/` at column 5");
+    user.click("Pause on trap").click("Continue").sees("Paused: failure in when").sees("Expected / at column 5");
     user.fill("Go to record", "2").key(Key::Enter).sees("record 2 in log").sees("0 trapped");
     user.key(Key::F10).sees("Paused at the output of log");
 }
@@ -59,10 +59,11 @@ fn a_paused_record_is_changed_watched_and_kept() {
     let mut user = User::on_example();
     user.fill("Go to record", "3,950").key(Key::Enter).click("Pause on trap").click("Continue");
     let field = user.texts().into_iter().find(|text| text.starts_with("time = ")).unwrap();
-    user.click(&field).fill("New value of time", "'01/Jan/2020:00:00:00 +0000'").key(Key::Enter).sees("time set to");
+    user.click(&field).fill("New value of time", "01/Jan/2020:00:00:00 +0000").key(Key::Enter).sees("time set to");
     user.fill("Add a watch", "year(ts)").key(Key::Enter).click("Step").sees("year(ts) = 2020");
     user.click("Next record").click("Send to trap").sees("sent to the trap");
     user.click("Pause on trap").click("Continue").sees("not yet written");
+    user.click("Run").sees("Discard the changes made by hand?").click("Cancel").sees("not yet written");
     assert!(!user.folder.files().iter().any(|name| name.contains("out/") && !name.ends_with(".tmp")));
     user.click("Keep the results").sees("wrote");
 }
@@ -86,4 +87,23 @@ fn the_console_completes_recalls_and_shares_breakpoints_with_the_canvas() {
     user.key(Key::ArrowUp).key(Key::Enter).sees("record 2 in parse");
     user.fill("Command", "eval 6 * 7").key(Key::Enter).sees("42");
     user.fill("Command", "bp del 9").key(Key::Enter).sees("there is no breakpoint 9");
+}
+
+#[test]
+fn a_setting_takes_every_keystroke_while_the_run_is_paused() {
+    let mut user = User::on_example();
+    user.fill("Go to record", "900").key(Key::Enter).click("Node when").fill("Into", "a").sees("The flow has changed");
+    user.event(Event::Text("b".into())).key(Key::Delete).event(Event::Text("c".into()));
+    assert_eq!(user.find("Into").value().as_deref(), Some("abc"));
+    user.click("Node numbers").scroll_to("Add to null").click("Add to null").event(Event::Text("n/a".into()));
+    assert_eq!(user.find("Null 2").value().as_deref(), Some("n/a"));
+}
+
+#[test]
+fn changes_by_hand_can_be_discarded() {
+    let mut user = User::on_example();
+    user.fill("Go to record", "900").key(Key::Enter).click_like("line = ");
+    user.fill("New value of line", "=upper(line)").key(Key::Enter).sees("/MAR/2026");
+    user.scroll_to("Discard the changes").click("Discard the changes").click("Discard").sees("record 900 in log");
+    assert!(!user.shows("/MAR/2026") && !user.shows("Changed by hand"));
 }

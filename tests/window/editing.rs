@@ -64,3 +64,15 @@ fn time_formats_by_type_and_warning_counts_have_forms() {
     user.click("Node errors").fill("Where", "bytes > NULL").click("Run").sees("Finished");
     assert_eq!(user.folder.logs().matches("WARNING").count(), 1);
 }
+
+#[test]
+fn a_join_on_fields_with_different_names_is_set_from_menus() {
+    let mut user = User::new();
+    user.folder.write("a.csv", "cust\n7\n").write("b.csv", "id,name\n7,Ada\n").flow(
+        "",
+        r#"{"id": "a", "kind": "read_csv", "path": "a.csv"}
+        {"id": "b", "kind": "read_csv", "path": "b.csv"}
+        {"id": "both", "kind": "join", "from": ["a", "b"], "on": ["cust"]}"#,
+    );
+    user.open_flow().click("Node both").click("Choose on 1 in the lookup").click("Use id").sees("name: Ada");
+}

@@ -129,7 +129,10 @@ fn rows_are_recovered_from_a_headless_runs_trap_after_its_input_is_gone() {
     fs::remove_file(user.folder.path("a.csv")).unwrap();
     user.will_pick("out/job.trap").click("Open…").sees("a.csv is gone").click_like("  at convert");
     user.click("Add to null").fill("Null 1", "n.a.").click("Replay all").sees("1 of 1 now pass");
-    user.will_pick("again").click("Export recovered rows…");
+    user.folder.write("again/result.csv", "mine");
+    user.will_pick("again").click("Export recovered rows…").sees("Replace this file?");
+    assert_eq!(user.folder.read("again/result.csv"), "mine");
+    user.click("Replace");
     assert_eq!(user.folder.read("again/result.csv"), "id,n\n2,\n");
 }
 

@@ -10,7 +10,7 @@ const NODES: &str = r#"{"id": "in", "kind": "read_lines", "path": "a.log"}
 #[test]
 fn unsaved_work_the_theme_and_recent_files_survive_a_crash() {
     let mut user = User::on_example();
-    user.menu("View", "Switch light and dark").click("Node errors").fill("Where", "status = 418");
+    user.menu("View", "Light or dark theme").click("Node errors").fill("Where", "status = 418");
     let mut user = user.restarted();
     user.sees("Recovered").sees("edited").click("Node errors").sees("status = 418");
     assert_eq!(user.harness.ctx.theme(), Theme::Light);

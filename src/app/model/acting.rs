@@ -17,7 +17,7 @@ impl Workspace {
         let trap = self.traps.shown().map(|shown| &shown.view).filter(|view| view.total > 0);
         let has_source = trap.and_then(|view| view.record.as_ref()).is_some_and(|(_, record)| record.note.is_some());
         match action {
-            Action::CloseTab => true,
+            Action::CloseTab | Action::NextTab => true,
             Action::ExportTraps => trap.is_some_and(|view| view.row_count > 0),
             Action::FlowFromTraps => trap.is_some() && self.lasting_trap().is_some(),
             _ if self.is_trap_only => false,

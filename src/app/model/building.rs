@@ -49,7 +49,9 @@ impl Workspace {
                     .add_node(kind, if let Value::Object(settings) = settings { settings } else { Default::default() });
                 let id = if stem == kind { added.clone() } else { document.free_id(stem) };
                 document.nodes.last_mut().into_iter().for_each(|node| node.id.clone_from(&id));
-                document.positions.insert(id.clone(), layout::place_after(document, Some(split_wire(&wire).0)));
+                let gap = (!extension.branches).then(|| layout::make_room(document, &wire)).flatten();
+                let place = gap.unwrap_or_else(|| layout::place_after(document, Some(split_wire(&wire).0)));
+                document.positions.insert(id.clone(), place);
                 if extension.branches {
                     document.connect(&wire, &id, 0)
                 } else {

@@ -62,3 +62,15 @@ pub fn place_after(document: &Document, after: Option<&str>) -> [f32; 2] {
     }
     [x, y]
 }
+
+/// Moves what lies to the right of a wire's start further right, and gives the place that this frees.
+pub fn make_room(document: &mut Document, wire: &str) -> Option<[f32; 2]> {
+    let [x, y] = *document.positions.get(split_wire(wire).0)?;
+    document.nodes.iter().flat_map(|node| &node.from).find(|from| split_wire(from) == split_wire(wire))?;
+    document
+        .positions
+        .values_mut()
+        .filter(|[other, _]| *other > x + NODE_SIZE[0] / 2.0)
+        .for_each(|at| at[0] += STRIDE[0]);
+    Some([x + STRIDE[0], y])
+}

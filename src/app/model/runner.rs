@@ -59,6 +59,8 @@ pub struct Runner {
     starting: Option<(Job<Start>, Motion)>,
     /// The trapped record that the run is of, if it is not of the whole input.
     pub single: Option<TrapRecord>,
+    /// The user has agreed that the next run may take the place of one that was changed by hand.
+    may_discard: bool,
     /// Commands that the session has not answered yet.
     unanswered: usize,
     /// What the session was last told.
@@ -91,7 +93,22 @@ impl Runner {
     }
 
     pub fn is_waiting(&self) -> bool {
-        self.starting.is_some() || self.unanswered > 0
+        (self.starting.is_some() && !self.asks_to_discard()) || self.unanswered > 0
+    }
+
+    /// What was changed by hand in a run that could still be kept.
+    pub fn unkept_changes(&self) -> Vec<String> {
+        let can_be_kept = self.single.is_none() && self.outcome().is_none_or(|outcome| outcome.awaits_keep);
+        self.snapshot.as_ref().filter(|_| can_be_kept).map(|it| it.inquiry.journal.descriptions()).unwrap_or_default()
+    }
+
+    pub fn asks_to_discard(&self) -> bool {
+        self.starting.is_some() && !self.may_discard && !self.unkept_changes().is_empty()
+    }
+
+    pub fn discard(&mut self, agrees: bool) {
+        self.may_discard = agrees;
+        self.starting.take_if(|_| !agrees);
     }
 
     pub fn pause(&self) -> Option<&Pause> {
@@ -169,7 +186,9 @@ impl Runner {
     pub fn poll(&mut self, editor: &mut Editor, focus: &Focus, services: &Services) -> Vec<News> {
         let mut news = Vec::new();
         let mut first_motion = None;
-        if let Some((job, motion)) = self.starting.take() {
+        if !self.asks_to_discard()
+            && let Some((job, motion)) = self.starting.take()
+        {
             let mut slot = Some(job);
             let started = |start: Result<Start>| {
                 let start = start?;
@@ -215,6 +234,7 @@ impl Runner {
     }
 
     fn start(&mut self, start: Start, motion: &Motion, editor: &mut Editor, services: &Services) -> Result<News> {
+        self.may_discard = false;
         let cluster = self.cluster.clone().filter(|_| matches!((&start, motion), (Start::Whole(..), Motion::Run)));
         let (plan, live, single) = match start {
             Start::Single(plan, _, record) => (plan, None, Some(*record)),

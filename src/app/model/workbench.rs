@@ -22,6 +22,8 @@ pub struct Workbench {
     pub trap: Option<TrapBrowser>,
     /// Where the latest run copies its failures.
     pub live: Option<Arc<LiveTraps>>,
+    /// The one file that those were written to, once that run has ended.
+    pub written: Option<PathBuf>,
     pub replay: Option<Replaying>,
 }
 

@@ -126,8 +126,7 @@ impl Workspace {
     /// The file on disk that holds the shown trap's records.
     pub fn lasting_trap(&self) -> Option<&PathBuf> {
         let shown = self.traps.shown().filter(|_| !self.traps.shows_what_is_left())?;
-        let written = || self.runner.outcome().filter(|outcome| outcome.traps.len() == 1)?.traps.first();
-        if shown.private.is_some() { written() } else { Some(&shown.path) }
+        if shown.private.is_some() { self.traps.written.as_ref() } else { Some(&shown.path) }
     }
 
     pub fn title(&self) -> String {
@@ -196,7 +195,7 @@ impl Workspace {
                     self.tracing = None;
                     self.dock = if self.dock == Dock::Problems { Dock::Data } else { self.dock };
                     if live.is_some() {
-                        self.traps.live = live;
+                        (self.traps.live, self.traps.written) = (live, None);
                         self.traps.show(None, &services.wake);
                     }
                 }
@@ -215,6 +214,9 @@ impl Workspace {
                         // Opened afresh, since the folder has the name of the last run's.
                         (self.traps.live, self.traps.trap) = (None, None);
                         self.traps.show(outcome.traps.first().cloned(), &services.wake);
+                    }
+                    if let Some([trap]) = self.runner.outcome().map(|outcome| outcome.traps.as_slice()) {
+                        self.traps.written = Some(trap.clone());
                     }
                     self.side = if self.can(Action::Keep) { Side::Record } else { Side::Settings };
                     self.editor.check_again();

@@ -28,7 +28,7 @@ pub fn controls(ui: &mut Ui, workspace: &mut Workspace) {
             let (count, shown) = (lineage.total, lineage.findings.len() as u64);
             let part = if shown < count { format!("The first {shown} of ") } else { String::new() };
             match is_forward {
-                true => format!("{part}{} of {subject}", counted(count, "end")),
+                true => format!("{part}{} where {subject} ended up", counted(count, "place")),
                 false => format!("{part}{} behind {subject}", counted(count, "source record")),
             }
         }
@@ -49,7 +49,7 @@ pub fn show(ui: &mut Ui, workspace: &mut Workspace, intents: &mut Intents) {
     let colors = Colors::of(ui);
     let heading = |(name, width, align)| (Line::new().add(name, font::caption(), colors.dim), width, align);
     let columns = [
-        ("Was", 92.0, Align::Min),
+        ("Outcome", 92.0, Align::Min),
         ("At node", 130.0, Align::Min),
         ("Number", 96.0, Align::Max),
         ("Position", 200.0, Align::Min),

@@ -93,7 +93,7 @@ fn show_workspace(
     let dock = Panel::bottom("dock")
         .resizable(true)
         .default_size(height * preferences.dock)
-        .size_range(150.0..=(height - 200.0).max(150.0));
+        .size_range(150.0..=(height - 280.0).max(150.0));
     let dock = dock.frame(frame).show(ui, |ui| ui.push_id(id, |ui| dock::show(ui, workspace, intents)));
     let palette = Panel::left("palette")
         .resizable(true)

@@ -1,6 +1,6 @@
 //! The few questions that need an answer before anything else.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use eframe::egui::{Context, Frame, Grid, Id, Key, Margin, Modal, Ui};
 
@@ -13,8 +13,13 @@ use crate::app::{
 };
 
 pub enum Prompt {
-    Path { purpose: Purpose, typed: String },
+    Path {
+        purpose: Purpose,
+        typed: String,
+    },
     Unsaved,
+    /// A folder for recovered rows, and the files in it that they would replace.
+    ExportOver(PathBuf, Vec<PathBuf>),
     Commands(Picker),
     Shortcuts,
 }
@@ -44,13 +49,29 @@ pub fn show(ctx: &Context, app: &mut App) {
     if let Some((_, workspace)) = app.tabs.get_mut(app.current).filter(|_| app.prompt.is_none())
         && let Some((files, _)) = &workspace.runner.question
     {
-        let modal = modal(ctx, |ui| ask_to_replace(ui, files, &mut app.intents));
+        let why = "This flow has not written there from this window before. You are asked only once.";
+        let modal = modal(ctx, |ui| ask_to_replace(ui, files, why));
+        app.intents.0.extend((modal.inner == Some(true)).then_some(Intent::Replace));
         workspace.runner.question.take_if(|_| modal.inner == Some(false) || modal.should_close());
+    } else if let Some((_, workspace)) = app.tabs.get_mut(app.current).filter(|_| app.prompt.is_none())
+        && workspace.runner.asks_to_discard()
+    {
+        let modal = modal(ctx, |ui| ask_to_discard(ui, &workspace.runner.unkept_changes()));
+        modal
+            .inner
+            .or(modal.should_close().then_some(false))
+            .into_iter()
+            .for_each(|answer| workspace.runner.discard(answer));
     }
     let Some(prompt) = &mut app.prompt else { return };
     let modal = modal(ctx, |ui| match prompt {
         Prompt::Path { purpose, typed } => ask_path(ui, purpose, typed, &mut app.intents),
         Prompt::Unsaved => ask_to_save(ui, &title, &mut app.intents),
+        Prompt::ExportOver(folder, files) => {
+            let answer = ask_to_replace(ui, files, "The export writes files with the same names.");
+            app.intents.0.extend((answer == Some(true)).then(|| Intent::ExportOver(folder.clone())));
+            answer
+        }
         Prompt::Commands(picker) => {
             let (entries, intents): (Vec<_>, Vec<_>) = commands.into_iter().unzip();
             app.intents.0.extend(intents.into_iter().nth(picker.show(ui, "Type a command", &entries)?));
@@ -122,15 +143,20 @@ fn ask_to_save(ui: &mut Ui, title: &str, intents: &mut Intents) -> Option<bool> 
     Some(answer.is_some())
 }
 
-fn ask_to_replace(ui: &mut Ui, files: &[std::path::PathBuf], intents: &mut Intents) -> Option<bool> {
+fn ask_to_replace(ui: &mut Ui, files: &[PathBuf], why: &str) -> Option<bool> {
     heading(ui, if files.len() == 1 { "Replace this file?" } else { "Replace these files?" });
     for file in files.iter().take(10) {
         ui.label(Line::new().add(&one_line(&file.to_string_lossy()), font::mono(), Colors::of(ui).text));
     }
-    ui.label(dim(ui, "This flow has not written there from this window before. You are asked only once."));
-    let answer = buttons(ui, &["Replace"])?;
-    intents.0.extend(answer.map(|_| Intent::Replace));
-    Some(answer.is_some())
+    ui.label(dim(ui, why));
+    Some(buttons(ui, &["Replace"])?.is_some())
+}
+
+fn ask_to_discard(ui: &mut Ui, changes: &[String]) -> Option<bool> {
+    heading(ui, "Discard the changes made by hand?");
+    changes.iter().take(10).for_each(|change| drop(ui.label(one_line(change))));
+    ui.label(dim(ui, "A new run starts from the input as it is."));
+    Some(buttons(ui, &["Discard"])?.is_some())
 }
 
 fn list_shortcuts(ui: &mut Ui) -> Option<bool> {

@@ -21,10 +21,11 @@ pub fn show(ui: &mut Ui, app: &App) {
     let workspace = app.workspace();
     let trouble = app.trouble.as_ref().or(workspace.and_then(|workspace| workspace.trouble.as_ref()));
     let state = match (trouble, workspace) {
-        (Some(trouble), _) => Line::new().add(icon::PROBLEM, font::icons(), colors.failure).gap(6.0).add(
-            &one_line(trouble),
+        (Some(trouble), _) => Line::new().add(icon::PROBLEM, font::icons(), colors.failure).gap(6.0).message(
+            trouble,
             font::small(),
             colors.failure_text,
+            colors,
         ),
         _ if let Some(news) = &app.news => Line::new().add(icon::DONE, font::icons(), colors.success).gap(6.0).add(
             &one_line(news),
@@ -44,10 +45,11 @@ pub fn show(ui: &mut Ui, app: &App) {
 
 fn state(workspace: &Workspace, colors: &Colors) -> Line {
     let line = |symbol, color, word, detail: String| {
-        Line::new().add(symbol, font::icons(), color).gap(6.0).add(word, font::small(), color).gap(10.0).add(
+        Line::new().add(symbol, font::icons(), color).gap(6.0).add(word, font::small(), color).gap(10.0).message(
             &detail,
             font::small(),
             colors.text,
+            colors,
         )
     };
     if let Some(view) = workspace.traps.shown().map(|shown| &shown.view).filter(|_| workspace.is_trap_only) {
@@ -79,7 +81,10 @@ fn state(workspace: &Workspace, colors: &Colors) -> Line {
         }
         State::Running => line(icon::PLAY, colors.link, "Running", format!("{records}{}", pace(snapshot))),
         State::Paused(pause) => {
-            let place = pause.at.as_ref().map(|at| format!("record {} in {}", grouped(at.record), at.node));
+            let place = pause.at.as_ref().map(|at| match workspace.runner.single {
+                Some(_) => format!("{} in {}", at.origin, at.node),
+                None => format!("record {} in {}", grouped(at.record), at.node),
+            });
             line(icon::PAUSE, colors.cursor, "Paused", place.unwrap_or_else(|| pause.headline()))
         }
         State::Ended(outcome) => match &outcome.ending {
@@ -89,6 +94,9 @@ fn state(workspace: &Workspace, colors: &Colors) -> Line {
                 "Finished",
                 format!("{records} in {:.2} s", snapshot.elapsed.as_secs_f64()),
             ),
+            Ending::Stopped if workspace.runner.single.is_some() => {
+                line(icon::STOP, colors.dim, "Stopped", String::new())
+            }
             Ending::Stopped => line(icon::STOP, colors.dim, "Stopped", format!("after {records}")),
             Ending::Failed(error) => line(icon::PROBLEM, colors.failure_text, "Failed", one_line(&error.to_string())),
         },
@@ -103,9 +111,15 @@ fn pace(snapshot: &Snapshot) -> String {
 
 fn tallies(workspace: &Workspace) -> Option<String> {
     let snapshot = workspace.runner.snapshot.as_ref()?;
+    if workspace.runner.single.is_some() {
+        return workspace
+            .runner
+            .outcome()
+            .is_none()
+            .then(|| "debugging a trapped record; nothing is written".to_owned());
+    }
     let outputs = match workspace.runner.outcome() {
         _ if workspace.is_run_outdated() => "the flow has changed since this run started".to_owned(),
-        _ if workspace.runner.single.is_some() => "debugging a trapped record; nothing is written".to_owned(),
         None if snapshot.plan.follower().is_some() => "outputs are appended to as records arrive".to_owned(),
         None => "outputs are written when the run finishes".to_owned(),
         Some(outcome) if outcome.awaits_keep => "changed by hand; nothing is written until you keep it".to_owned(),

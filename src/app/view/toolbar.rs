@@ -17,6 +17,8 @@ use crate::{
 };
 
 const MENUS_WIDTH: f32 = 268.0;
+/// With less room than this, the name is left to the title bar.
+const TITLE_WIDTH: f32 = 110.0;
 
 pub fn show(ui: &mut Ui, app: &mut App) {
     let bar = ui.max_rect().shrink2(vec2(GUTTER as f32 - 8.0, 9.0));
@@ -28,7 +30,7 @@ pub fn show(ui: &mut Ui, app: &mut App) {
     if app.workspace().is_some_and(|workspace| !workspace.is_trap_only) {
         run_controls(ui, app);
     }
-    let Some(workspace) = app.workspace() else { return };
+    let Some(workspace) = app.workspace().filter(|_| ui.available_width() >= TITLE_WIDTH) else { return };
     let state = match (workspace.is_trap_only, workspace.editor.is_saved(), workspace.path()) {
         (true, ..) => "trap file",
         (_, true, Some(_)) => "saved",

@@ -139,3 +139,12 @@ pub fn chooser(
     });
     chosen
 }
+
+/// A scope whose controls keep their ids, and so the keyboard, when something appears before it.
+pub fn steady<T>(
+    ui: &mut Ui,
+    salt: impl std::hash::Hash + std::fmt::Debug,
+    add_contents: impl FnOnce(&mut Ui) -> T,
+) -> T {
+    ui.scope_builder(eframe::egui::UiBuilder::new().scope_id(ui.scope_id().with(salt)), add_contents).inner
+}

@@ -147,13 +147,14 @@ impl<T: Kept> Accumulator for Choice<T> {
 }
 
 pub fn joined(separator: String) -> Start {
-    Arc::new(move || Box::new(Joined { separator: separator.clone(), texts: Vec::new() }))
+    Arc::new(move || Box::new(Joined { separator: separator.clone(), texts: Vec::new(), bytes: 0 }))
 }
 
 #[derive(Clone)]
 struct Joined {
     separator: String,
     texts: Vec<Option<String>>,
+    bytes: usize,
 }
 
 impl Accumulator for Joined {
@@ -162,10 +163,17 @@ impl Accumulator for Joined {
     }
 
     fn add(&mut self, groups: &[u32], values: &dyn Array) {
-        for_each_value(groups, values, |group, text: &str| match &mut self.texts[group] {
-            Some(joined) => joined.extend([&self.separator, text]),
-            empty => *empty = Some(text.to_owned()),
+        for_each_value(groups, values, |group, text: &str| {
+            self.bytes += self.separator.len() + text.len();
+            match &mut self.texts[group] {
+                Some(joined) => joined.extend([&self.separator, text]),
+                empty => *empty = Some(text.to_owned()),
+            }
         });
+    }
+
+    fn weight(&self) -> usize {
+        self.bytes
     }
 
     fn results(&mut self, groups: &[u32], _: &mut Faults) -> ArrayRef {

@@ -31,6 +31,10 @@ impl Accumulator for OnceEach {
         self.inner.add(&groups, &Column::from(values).gather(&new_rows.into()));
     }
 
+    fn weight(&self) -> usize {
+        self.seen.weight() + self.inner.weight()
+    }
+
     fn results(&mut self, groups: &[u32], faults: &mut Faults) -> ArrayRef {
         self.inner.results(groups, faults)
     }

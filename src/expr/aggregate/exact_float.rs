@@ -5,7 +5,11 @@ use std::sync::Arc;
 use arrow_array::{Array, ArrayRef};
 
 use super::{Accumulator, Start, for_each_value};
-use crate::tuple::{Faults, cell::collect_nullable};
+use crate::{
+    error::Failure,
+    expr::arithmetic::overflow,
+    tuple::{Faults, Type, cell::collect_nullable},
+};
 
 pub fn total(is_mean: bool) -> Start {
     Arc::new(move || Box::new(Totals { is_mean, groups: Vec::new() }))
@@ -17,11 +21,16 @@ struct Totals {
     groups: Vec<Sum>,
 }
 
+/// 2 to the power of 512.
+const HUGE: f64 = f64::from_bits((1023 + 512) << 52);
+
 #[derive(Clone, Default)]
 struct Sum {
     count: i64,
     /// Floats whose bits do not overlap, smallest first. Their true total is the sum.
     parts: Vec<f64>,
+    /// The same for values above [`HUGE`], in units of it, so that no part can overflow.
+    huge_parts: Vec<f64>,
     /// How many infinities of each sign it has. NaN counts as one of each.
     infinities: [i64; 2],
 }
@@ -34,20 +43,26 @@ impl Sum {
             self.infinities[1] += sign * i64::from(value != f64::INFINITY);
             return;
         }
-        let mut carried = value * sign as f64;
-        self.parts.retain_mut(|part| {
+        let (parts, unit) = if value.abs() > HUGE { (&mut self.huge_parts, HUGE) } else { (&mut self.parts, 1.0) };
+        let mut carried = value / unit * sign as f64;
+        parts.retain_mut(|part| {
             let (large, small) = if carried.abs() < part.abs() { (*part, carried) } else { (carried, *part) };
             carried = large + small;
             *part = small - (carried - large);
-            *part != 0.0 && part.is_finite()
+            *part != 0.0
         });
-        self.parts.push(carried);
+        parts.push(carried);
     }
 
-    fn value(&self) -> f64 {
-        let infinite =
-            [f64::INFINITY, f64::NEG_INFINITY].into_iter().zip(self.infinities).filter(|(_, count)| *count > 0);
-        self.parts.iter().copied().chain(infinite.map(|(infinity, _)| infinity)).sum()
+    fn value(&self) -> Result<f64, Failure> {
+        let finite = self.parts.iter().sum::<f64>() + self.huge_parts.iter().sum::<f64>() * HUGE;
+        match self.infinities.map(|count| count > 0) {
+            [true, true] => Ok(f64::NAN),
+            [true, false] => Ok(f64::INFINITY),
+            [false, true] => Ok(f64::NEG_INFINITY),
+            _ if finite.is_finite() => Ok(finite),
+            _ => Err(overflow(Type::Float)),
+        }
     }
 }
 
@@ -64,10 +79,11 @@ impl Accumulator for Totals {
         for_each_value(groups, values, |group, value| self.groups[group].add(value, -1));
     }
 
-    fn results(&mut self, groups: &[u32], _: &mut Faults) -> ArrayRef {
-        let result = |sum: &Sum| sum.value() / if self.is_mean { sum.count as f64 } else { 1.0 };
-        collect_nullable(
-            groups.iter().map(|&group| Some(&self.groups[group as usize]).filter(|it| it.count > 0).map(result)),
-        )
+    fn results(&mut self, groups: &[u32], faults: &mut Faults) -> ArrayRef {
+        collect_nullable(groups.iter().enumerate().map(|(row, &group)| {
+            let sum = Some(&self.groups[group as usize]).filter(|sum| sum.count > 0)?;
+            let total = sum.value().map_err(|failure| faults.fail(row, failure)).ok()?;
+            Some(total / if self.is_mean { sum.count as f64 } else { 1.0 })
+        }))
     }
 }

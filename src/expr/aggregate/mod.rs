@@ -79,6 +79,11 @@ pub trait Accumulator: DynClone + Send + Sync {
         unreachable!("this aggregate cannot take a value back")
     }
 
+    /// Roughly the memory of the values that it keeps, if it keeps more than one for a group.
+    fn weight(&self) -> usize {
+        0
+    }
+
     /// The results for some groups. One that cannot be given is null and in `faults`.
     fn results(&mut self, groups: &[u32], faults: &mut Faults) -> ArrayRef;
 }

@@ -16,7 +16,7 @@ use crate::{
 /// The result's type, and the accumulator. Percentiles are exact, so every value is kept.
 pub fn quantile(input: Type, fraction: f64, between: bool) -> (Type, Start) {
     fn start<T: Number>(fraction: f64, between: bool) -> Start {
-        Arc::new(move || Box::new(Quantile::<T> { fraction, between, values: Vec::new() }))
+        Arc::new(move || Box::new(Quantile::<T> { fraction, between, values: Vec::new(), kept: 0 }))
     }
     match input {
         Type::Int => (if between { Type::Float } else { input }, start::<i64>(fraction, between)),
@@ -59,6 +59,7 @@ struct Quantile<T> {
     fraction: f64,
     between: bool,
     values: Vec<Vec<T>>,
+    kept: usize,
 }
 
 impl<T: Number> Accumulator for Quantile<T> {
@@ -68,6 +69,11 @@ impl<T: Number> Accumulator for Quantile<T> {
 
     fn add(&mut self, groups: &[u32], values: &dyn Array) {
         for_each_value(groups, values, |group, value: T| self.values[group].push(value));
+        self.kept += groups.len();
+    }
+
+    fn weight(&self) -> usize {
+        self.kept * size_of::<T>()
     }
 
     fn results(&mut self, groups: &[u32], _: &mut Faults) -> ArrayRef {
@@ -113,10 +119,11 @@ impl Accumulator for Deviation {
         });
     }
 
-    fn results(&mut self, groups: &[u32], _: &mut Faults) -> ArrayRef {
-        collect_nullable(groups.iter().map(|&group| {
-            let (count, _, squares) = self.0[group as usize];
-            (count > 1.0).then(|| (squares / (count - 1.0)).sqrt())
+    fn results(&mut self, groups: &[u32], faults: &mut Faults) -> ArrayRef {
+        collect_nullable(groups.iter().enumerate().map(|(row, &group)| {
+            let (count, _, squares) = Some(self.0[group as usize]).filter(|(count, ..)| *count > 1.0)?;
+            let deviation = Some((squares / (count - 1.0)).sqrt()).filter(|deviation| deviation.is_finite());
+            deviation.ok_or_else(|| faults.fail(row, crate::expr::arithmetic::overflow(Type::Float))).ok()
         }))
     }
 }

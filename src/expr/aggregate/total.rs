@@ -3,10 +3,15 @@
 use std::sync::Arc;
 
 use arrow_array::{Array, ArrayRef};
+use foldhash::HashSet;
 
 use super::{Accumulator, Start, for_each_value};
 use crate::{
-    expr::{arithmetic::overflow, call::Call, decimal},
+    expr::{
+        arithmetic::{has_overflowed, overflow},
+        call::Call,
+        decimal,
+    },
     tuple::{Faults, MAX_PRECISION, Type, cell::collect},
 };
 
@@ -15,7 +20,16 @@ pub fn count() -> Start {
 }
 
 pub fn total(input: Type, is_mean: bool) -> Start {
-    Arc::new(move || Box::new(Total { input, is_mean, counts: Vec::new(), exact: Vec::new(), floats: Vec::new() }))
+    Arc::new(move || {
+        Box::new(Total {
+            input,
+            is_mean,
+            counts: Vec::new(),
+            exact: Vec::new(),
+            floats: Vec::new(),
+            overflowed: HashSet::default(),
+        })
+    })
 }
 
 #[derive(Clone)]
@@ -52,6 +66,8 @@ struct Total {
     counts: Vec<i64>,
     exact: Vec<i128>,
     floats: Vec<f64>,
+    /// The groups where finite floats came to an infinite sum.
+    overflowed: HashSet<usize>,
 }
 
 impl Accumulator for Total {
@@ -61,11 +77,15 @@ impl Accumulator for Total {
     }
 
     fn add(&mut self, groups: &[u32], values: &dyn Array) {
-        let Self { counts, exact, floats, .. } = self;
+        let Self { counts, exact, floats, overflowed, .. } = self;
         match self.input {
             Type::Float => for_each_value(groups, values, |group, number: f64| {
                 counts[group] += 1;
-                floats[group] += number;
+                let (before, sum) = (floats[group], floats[group] + number);
+                floats[group] = sum;
+                if has_overflowed(sum, before, number) {
+                    overflowed.insert(group);
+                }
             }),
             Type::Int => for_each_value(groups, values, |group, number: i64| {
                 counts[group] += 1;
@@ -100,7 +120,10 @@ impl Accumulator for Total {
         let scale = decimal::shape(self.input).1;
         let mut call = Call::new(&[], groups.len());
         let array = match self.input {
-            Type::Float => call.each_row(|row| group(row).map(|group| self.floats[group] / divisor(group))),
+            Type::Float => call.each_row(|row| match group(row) {
+                Some(group) if self.overflowed.contains(&group) => Err(overflow(Type::Float)),
+                group => Ok(group.map(|group| self.floats[group] / divisor(group))),
+            }),
             _ if self.is_mean => call.each_row(|row| {
                 group(row)
                     .map(|group| exact(group).map(|sum| decimal::to_float(sum, scale) / divisor(group)))

@@ -52,6 +52,8 @@ impl HeadSettings {
             return refuse(format!("the first row has {} cells, and the limit is {MAX_COLUMNS}", row.cells.len()));
         } else if written.contains(&0) || (self.has_header && str::from_utf8(written).is_err()) {
             return refuse("the first row is not UTF-8 text; set `encoding` to the file's own".into());
+        } else if self.has_header && has_bare_return(written, self.quote) {
+            return refuse("the header ends in a bare carriage return; save the file with one kind of line end".into());
         } else if row.is_broken && self.has_header {
             return refuse(
                 "a quote in the header is not closed where its cell ends; check `separator` and `quote`".into(),
@@ -60,6 +62,11 @@ impl HeadSettings {
         chunker.skip(if self.has_header { row.extent.next } else { 0 });
         Ok(Head { dialect, cells: row.cells })
     }
+}
+
+/// Outside quotes, where it would otherwise make records a part of the header.
+pub fn has_bare_return(row: &[u8], quote: Option<u8>) -> bool {
+    row.trim_ascii_end().split(|&byte| Some(byte) == quote).step_by(2).any(|outside| outside.contains(&b'\r'))
 }
 
 fn has_line(bytes: &[u8]) -> bool {

@@ -38,7 +38,15 @@ pub fn sniff(sample: &[u8], is_whole: bool) -> Option<Guess> {
     }
     // Commas turn up inside numbers and sentences, so where two fit equally well the other one is meant.
     let guesses = b"\t;|,".iter().filter_map(|&separator| with_separator(sample, separator, is_whole));
-    guesses.min_by(|a, b| b.rank().cmp(&a.rank()))
+    let mut guesses: Vec<Guess> = guesses.collect();
+    let is_in_number =
+        |[before, byte, after]: &[u8; 3]| *byte != b',' || before.is_ascii_digit() && after.is_ascii_digit();
+    if guesses.iter().any(|guess| guess.separator != b',' && guess.evenness == 1.0 && guess.skip == 0)
+        && sample.array_windows().all(is_in_number)
+    {
+        guesses.retain(|guess| guess.separator != b',');
+    }
+    guesses.into_iter().min_by(|a, b| b.rank().cmp(&a.rank()))
 }
 
 pub fn with_separator(sample: &[u8], separator: u8, is_whole: bool) -> Option<Guess> {
@@ -48,8 +56,10 @@ pub fn with_separator(sample: &[u8], separator: u8, is_whole: bool) -> Option<Gu
         rows.iter().rev().map(|row| row.cells.len()).filter(|&width| width > 1).max_by_key(|&width| count(width))?;
     let first_full_width = rows.iter().take(MAX_TITLE_ROWS).position(|row| row.cells.len() == width)?;
     // A spreadsheet pads its title with separators, so a title can be as wide as the table, but it is mostly empty.
-    let first_filled =
-        rows.iter().take(MAX_TITLE_ROWS).position(|row| row.cells.len() == width && row.filled() * 2 > width);
+    let is_comment =
+        |row: &Row| row.cells[0].starts_with("# ") && row.cells[1..].iter().all(|cell| cell.starts_with(' '));
+    let is_filled = |row: &Row| row.cells.len() == width && row.filled() * 2 > width && !is_comment(row);
+    let first_filled = rows.iter().take(MAX_TITLE_ROWS).position(is_filled);
     let first = first_filled.filter(|&index| looks_like_names(&rows[index])).unwrap_or(first_full_width);
     let table = &rows[first..];
     let evenness = table.iter().filter(|row| row.cells.len() == width).count() as f64 / table.len() as f64;

@@ -114,7 +114,20 @@ pub fn framing(bytes: &[u8]) -> (Framing, usize) {
     let text = bytes.trim_ascii_start();
     let mut lines = text.split(|&byte| byte == b'\n');
     let is_complete = |line: &[u8]| str::from_utf8(line).is_ok_and(|line| json::validate(line).is_ok());
+    // As in `[INFO] started`.
+    let is_tagged = |inside: &[u8]| {
+        let found = values(inside, true);
+        !inside.trim_ascii_start().starts_with(b"{")
+            && found.is_closed
+            && found.end < Some(inside.trim_ascii_end().len())
+    };
     match (lines.next().unwrap_or_default(), lines.next()) {
+        ([b'[', inside @ ..], _) if is_tagged(inside) => (Framing::Lines, 0),
+        (only @ [b'{', ..], None | Some([] | [b'\r']))
+            if lines.next().is_none() && values(only, false).spans.len() > 1 =>
+        {
+            (Framing::Stream, 0)
+        }
         ([b'[', ..], _) => (Framing::Array, bytes.len() - text.len() + 1),
         (first, Some(second))
             if !is_complete(first)

@@ -12,7 +12,7 @@ use crate::{
     format::{json::write::value, text_rows::Cells},
     time::calendar,
     tuple::{
-        Faults, MAX_PRECISION, MICROS_PER_DAY, Type,
+        Faults, Field, Interval, MAX_PRECISION, MICROS_PER_DAY, Type,
         cell::{Store, collect_nullable},
         json::write_string,
     },
@@ -26,6 +26,7 @@ pub fn our_type(stored: &DataType) -> Type {
         | DataType::Decimal64(precision, scale @ 0..)
         | DataType::Decimal128(precision @ ..=MAX_PRECISION, scale @ 0..) => Type::Decimal(precision, scale as u8),
         DataType::Date32 => Type::Date,
+        DataType::Interval(_) => Type::Interval,
         DataType::Timestamp(..) => Type::Timestamp,
         _ if stored.is_integer() => Type::Int,
         _ if stored.is_floating() => Type::Float,
@@ -35,9 +36,17 @@ pub fn our_type(stored: &DataType) -> Type {
 }
 
 /// A stored column in our own storage.
-pub fn convert(array: &dyn Array, faults: &mut Faults) -> Result<ArrayRef, ArrowError> {
-    let ty = our_type(array.data_type());
+pub fn convert(array: &dyn Array, field: &Field, faults: &mut Faults) -> Result<ArrayRef, ArrowError> {
+    let ty = field.ty;
     match (array.data_type(), ty) {
+        (DataType::FixedSizeBinary(12), Type::Interval) => {
+            let interval = |bytes: &[u8]| {
+                let [months, days, milliseconds] = [0, 1, 2].map(|part| i32::from_le_bytes(bytes.as_chunks().0[part]));
+                Interval::new(months, days, i64::from(milliseconds as u32) * 1_000_000)
+            };
+            Ok(collect_nullable(array.as_fixed_size_binary().iter().map(|bytes| bytes.map(interval))))
+        }
+        (_, Type::Interval) => Err(inside(field, "an interval")),
         (_, Type::Decimal(_, scale)) => {
             let digits = arrow_cast::cast(array, &DataType::Decimal128(MAX_PRECISION, scale as i8))?;
             let digits = digits.as_primitive::<Decimal128Type>();
@@ -58,8 +67,10 @@ pub fn convert(array: &dyn Array, faults: &mut Faults) -> Result<ArrayRef, Arrow
                 if !calendar::MICROS.contains(&micros) {
                     faults.fail(
                         row,
-                        Failure::new("ImpossibleTime", "A time lies outside the years 0 to 9999")
-                            .within("ReadError", "Cannot read the record"),
+                        Failure::new("ImpossibleTime", "The time lies outside the years 0 to 9999").within(
+                            "ReadError",
+                            format_args!("Cannot read `{}` (`columns` can leave it out)", field.name),
+                        ),
                     );
                     return None;
                 }
@@ -69,21 +80,34 @@ pub fn convert(array: &dyn Array, faults: &mut Faults) -> Result<ArrayRef, Arrow
         (DataType::Binary | DataType::FixedSizeBinary(_), _) => {
             let bytes = arrow_cast::cast(array, &DataType::Binary)?;
             let is_text = *array.data_type() == DataType::Binary;
+            // Different bytes must not become the same text.
+            let mark = if is_text { "\\x" } else { "" };
             let spell = |bytes: &[u8]| match str::from_utf8(bytes) {
-                Ok(text) if is_text => text.to_owned(),
-                _ => bytes.iter().map(|byte| format!("{byte:02x}")).collect(),
+                Ok(text) if is_text && !text.starts_with(mark) => text.to_owned(),
+                _ => [mark.to_owned()].into_iter().chain(bytes.iter().map(|byte| format!("{byte:02x}"))).collect(),
             };
             Ok(collect_nullable(bytes.as_binary::<i32>().iter().map(|bytes| bytes.map(spell))))
         }
-        (_, Type::Json) => nested(array),
+        (_, Type::Json) => nested(array, field),
         _ => arrow_cast::cast(array, &ty.storage()),
     }
 }
 
+fn inside(field: &Field, what: &str) -> ArrowError {
+    ArrowError::CastError(format!("`{}` has {what} inside it; `columns` can leave it out", field.name))
+}
+
 /// Lists, structs and maps as JSON text.
-fn nested(array: &dyn Array) -> Result<ArrayRef, ArrowError> {
-    let child =
-        |child: &ArrayRef| Ok::<_, ArrowError>((convert(child, &mut Faults::default())?, our_type(child.data_type())));
+fn nested(array: &dyn Array, field: &Field) -> Result<ArrayRef, ArrowError> {
+    let child = |child: &ArrayRef| {
+        let (ty, mut faults) = (our_type(child.data_type()), Faults::default());
+        let values = convert(child, &Field { ty, ..field.clone() }, &mut faults)?;
+        if faults.failures.is_empty() {
+            Ok((values, ty))
+        } else {
+            Err(inside(field, "a time outside the years 0 to 9999"))
+        }
+    };
     let (children, offsets) = match array.data_type() {
         DataType::Struct(_) => (array.as_struct().columns().iter().map(child).collect::<Result<Vec<_>, _>>()?, None),
         DataType::Map(..) => {
@@ -111,7 +135,11 @@ fn nested(array: &dyn Array) -> Result<ArrayRef, ArrowError> {
                 out.push(b':');
             }
             if value(&cells[column], children[column].1, row, &mut out).is_err() {
-                out.extend_from_slice(b"null");
+                // JSON has no number for NaN or an infinity.
+                write_string(
+                    &crate::tuple::Value::at(&children[column].0, children[column].1, row).to_string(),
+                    &mut out,
+                );
             }
         }
         out.push(if is_list { b']' } else { b'}' });

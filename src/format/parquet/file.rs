@@ -16,7 +16,9 @@ use parquet::{
             statistics::StatisticsConverter,
         },
     },
+    basic::{Compression, Type as Physical},
     file::reader::{ChunkReader, Length},
+    schema::types::{SchemaDescriptor, Type as StoredType, TypePtr},
 };
 
 use super::convert::{convert, our_type};
@@ -40,15 +42,32 @@ fn unreadable(file: &InputFile, error: impl std::fmt::Display) -> Error {
 impl ParquetFile {
     pub fn open(input: &Arc<InputFile>) -> Result<Self> {
         let file = File::open(&input.path).map_err(|error| input.error(&error))?;
-        let stored = ArrowReaderMetadata::load(&file, ArrowReaderOptions::new().with_skip_arrow_metadata(true))
-            .map_err(|error| unreadable(input, error))?;
+        let load = |options: ArrowReaderOptions| {
+            ArrowReaderMetadata::load(&file, options.with_skip_arrow_metadata(true))
+                .map_err(|error| unreadable(input, error))
+        };
+        let mut stored = load(ArrowReaderOptions::new())?;
+        let types: Vec<Type> = stored.schema().fields().iter().map(|field| our_type(field.data_type())).collect();
+        if types.contains(&Type::Interval) {
+            let schema =
+                with_plain_intervals(stored.parquet_schema(), &types).map_err(|error| unreadable(input, error))?;
+            stored = load(ArrowReaderOptions::new().with_parquet_schema(Arc::new(schema)))?;
+        }
+        let chunks = stored.metadata().row_groups().iter().flat_map(|group| group.columns());
+        if chunks
+            .map(|chunk| chunk.compression())
+            .any(|packing| matches!(packing, Compression::BROTLI(_) | Compression::LZO))
+        {
+            return Err(unreadable(input, "it is packed with Brotli or LZO; Snappy, gzip, LZ4 and zstd can be read"));
+        }
         // Text is asked for as views, which saves copying it; old timestamps as microseconds, which reach the year 9999.
-        let is_old_time =
-            |name: &str| {
-                stored.parquet_schema().columns().iter().any(|column| {
-                    column.path().parts() == [name] && column.physical_type() == parquet::basic::Type::INT96
-                })
-            };
+        let is_old_time = |name: &str| {
+            stored
+                .parquet_schema()
+                .columns()
+                .iter()
+                .any(|column| column.path().parts() == [name] && column.physical_type() == Physical::INT96)
+        };
         let wanted = stored.schema().fields().iter().map(|field| match field.data_type() {
             DataType::Utf8 => field.as_ref().clone().with_data_type(DataType::Utf8View),
             _ if is_old_time(field.name()) => {
@@ -63,7 +82,7 @@ impl ParquetFile {
         let fields = metadata.schema().fields();
         let names =
             crate::format::csv::head::names(&fields.iter().map(|field| field.name().clone()).collect::<Vec<_>>());
-        let schema = names.into_iter().zip(fields.iter().map(|field| our_type(field.data_type()))).collect();
+        let schema = names.into_iter().zip(types).collect();
         Ok(Self {
             input: input.clone(),
             file: SharedFile { len: file.len(), file: Arc::new(file), at: 0 },
@@ -92,7 +111,9 @@ impl ParquetFile {
                 StatisticsConverter::try_new(fields.field(column).name(), fields, self.metadata.parquet_schema())
                     .ok()?;
             let ends = [statistics.row_group_mins(groups).ok()?, statistics.row_group_maxes(groups).ok()?];
-            Some(ends.iter().all(|ends| convert(ends, &mut Faults::default()).is_ok_and(|ends| ends.null_count() == 0)))
+            Some(ends.iter().all(|ends| {
+                convert(ends, &self.schema[column], &mut Faults::default()).is_ok_and(|ends| ends.null_count() == 0)
+            }))
         };
         matches!(self.schema[column].ty, Type::Date | Type::Timestamp) && is_in_range() != Some(true)
     }
@@ -108,6 +129,20 @@ impl ParquetFile {
         let builder = if first == 0 { builder } else { builder.with_offset(first as usize) };
         builder.build().map_err(|error| self.error(error))
     }
+}
+
+/// The library drops an interval's months, so its twelve bytes are asked for as they are.
+fn with_plain_intervals(stored: &SchemaDescriptor, types: &[Type]) -> parquet::errors::Result<SchemaDescriptor> {
+    let plain = |(field, ty): (&TypePtr, &Type)| match ty {
+        Type::Interval => StoredType::primitive_type_builder(field.name(), Physical::FIXED_LEN_BYTE_ARRAY)
+            .with_length(12)
+            .with_repetition(field.get_basic_info().repetition())
+            .build()
+            .map(Arc::new),
+        _ => Ok(field.clone()),
+    };
+    let fields = stored.root_schema().get_fields().iter().zip(types).map(plain).collect::<Result<_, _>>()?;
+    Ok(SchemaDescriptor::new(Arc::new(StoredType::group_type_builder(stored.name()).with_fields(fields).build()?)))
 }
 
 /// The library reads a `File` by seeking, which threads cannot do at once.

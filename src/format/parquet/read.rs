@@ -90,7 +90,10 @@ impl StoredBatch {
     fn values(&self, index: usize, faults: &mut Faults) -> Result<ArrayRef> {
         let file = &self.reader.file;
         match self.decode(index)? {
-            stored if stored.len() == self.len => convert(stored, faults).map_err(|error| file.error(error)),
+            stored if stored.len() == self.len => {
+                convert(stored, &file.schema[self.reader.columns[index].place], faults)
+                    .map_err(|error| file.error(error))
+            }
             _ => Err(file.error("a column does not have as many rows as the footer says")),
         }
     }

@@ -52,7 +52,7 @@ impl Node for ReadCsv {
         label: "Read CSV",
         category: Category::Read,
         inputs: Inputs::None,
-        about: "Reads CSV or TSV. A column is text unless `types` says otherwise; an empty cell is null in a typed column.",
+        about: "Reads CSV or TSV. A column is text unless `types` says otherwise; an empty cell is null in a typed column. With one column, a blank line between rows is an empty cell.",
         example: r#"{"path": "orders.csv", "separator": ";", "types": {"id": "int", "price": "decimal(10,2)"}, "decimal_mark": ","}"#,
     };
 

@@ -27,7 +27,7 @@ use crate::{
 pub struct ReadJson {
     /// A file, a folder or a glob.
     path: InPath,
-    /// The fields to read, with their types. `a.b` reaches inside an object. A missing one is null.
+    /// The fields to read, with their types. `a.b` reaches inside an object. Letter case is ignored unless a key fits exactly. A missing one is null, and of a repeated one the last counts.
     types: Pairs<NewField, TypeName>,
     /// Where the file is one object: the key of its array of records.
     records: Option<String>,

@@ -21,7 +21,7 @@ use crate::{
 pub struct ReadParquet {
     /// A file, a folder or a glob. Columns are matched by name from file to file.
     path: InPath,
-    /// The columns to read. By default all. A column that the flow never uses is not decoded.
+    /// The columns to read. By default all. One that the flow never uses costs nothing, though a time outside the years 0 to 9999 in it still fails its row.
     columns: Option<List<FieldRef>>,
     #[serde(flatten)]
     place: PlaceFields,
@@ -33,7 +33,7 @@ impl Node for ReadParquet {
         label: "Read Parquet",
         category: Category::Read,
         inputs: Inputs::None,
-        about: "Reads Parquet with its own types. Lists, structs and maps become `json`, and bytes that are not text become hexadecimal.",
+        about: "Reads Parquet with its own types. Lists, structs and maps become `json`, and bytes that are not text become `\\x` and hexadecimal.",
         example: r#"{"path": "orders/", "columns": ["id", "price"]}"#,
     };
 
@@ -108,9 +108,14 @@ impl ParquetSource {
             (self.files[index].clone(), self.files[..index].iter().map(|file| file.size()).sum());
         let parquet = ParquetFile::open(&file)?;
         let misfit = |why: String| Error::backend(Code::Layout, format!("{} {why}", file.name));
-        let column = |Field { name, ty }: &Field| {
-            let found = parquet.schema.find(name).ok().filter(|&column| parquet.schema[column].ty == *ty);
-            found.ok_or_else(|| misfit(format!("has no {ty} column `{name}`, which the first file has")))
+        let column = |Field { name, ty }: &Field| match parquet
+            .schema
+            .find(name)
+            .map(|column| (column, parquet.schema[column].ty))
+        {
+            Ok((column, found)) if found == *ty => Ok(column),
+            Ok((_, found)) => Err(misfit(format!("has `{name}` as {found}, and the first file has it as {ty}"))),
+            Err(_) => Err(misfit(format!("has no column `{name}`, which the first file has"))),
         };
         let columns: Vec<usize> = self.schema.iter().map(column).collect::<Result<_>>()?;
         if self.wants_all && parquet.schema.len() > columns.len() {

@@ -126,7 +126,9 @@ impl TableSettings {
 
     /// The setting that the file's own layout contradicts. With `readable`, the flow would run, so only what it left unsaid is doubted.
     fn misfit(&self, sample: &Sample, head: &HeadSettings, readable: Option<&Head>) -> Option<(&'static str, Error)> {
-        let guess = sniff::sniff(&sample.bytes, sample.is_whole)?;
+        let first_line = sample.bytes.split(|&byte| byte == b'\n').next()?;
+        let guess =
+            sniff::sniff(&sample.bytes, sample.is_whole).filter(|_| !head::has_bare_return(first_line, head.quote))?;
         let ours = head
             .separator
             .or(head::declared_separator(&sample.bytes))

@@ -27,7 +27,7 @@ impl Node for WriteCsv {
         label: "Write CSV",
         category: Category::Write,
         inputs: Inputs::One,
-        about: "Writes a header and then one line for each row. A null is an empty cell, and empty text is `\"\"`.",
+        about: "Writes a header and then one line for each row. A null is an empty cell, and empty text is `\"\"`. With one column both are `\"\"`, since readers skip blank lines.",
         example: r#"{"path": "out/errors.csv"}"#,
     };
 

@@ -79,6 +79,8 @@ texts! {
     Lines,
     /// A field to sort by, with ` desc` after it for descending order.
     SortKey,
+    /// A field that two inputs have, or `first = second` where they name it differently.
+    JoinKey,
     /// A text encoding, by any label that browsers know.
     EncodingName,
 }

@@ -4,7 +4,8 @@ use serde_json::json;
 
 use crate::{
     error::{Code, Error, Result},
-    format::{COMPANION_SUFFIX, Destination, Staged, identity, with_suffix},
+    flow::Spared,
+    format::{Destination, Staged},
     node::{Registry, custom::open_for_write},
     trap::{Columns, TrapBook, TrapRecord},
     tuple::{Type, Value},
@@ -12,13 +13,7 @@ use crate::{
 
 /// Writes records as Excel, CSV or JSON Lines, by the file's name. In a table every cell is text.
 pub fn export_records(book: &TrapBook, records: &[u32], path: &Path) -> Result<()> {
-    let target = identity(path);
-    if book.paths().any(|part| [identity(part), identity(&with_suffix(part, COMPANION_SUFFIX))].contains(&target)) {
-        return Err(Error::frontend(
-            Code::PathClash,
-            format!("{} is the trap itself; export to another file", path.display()),
-        ));
-    }
+    Spared::of_trap(book).check(path, "export to another file")?;
     let name = path.to_string_lossy().to_lowercase();
     let each = |visit: &mut dyn FnMut(TrapRecord) -> Result<()>| {
         book.visit(records.iter().copied(), |_, record| visit(record))

@@ -49,7 +49,7 @@ fn draw(ui: &mut Ui, chart: &Chart) {
 
     let mut legend = Rect::from_min_max(pos2(plot.left(), area.top() + 4.0), pos2(plot.right(), plot.top() - 8.0));
     legend.min.x = Line::new()
-        .add(&format!("{}, UTC", chart.measure), font::caption(), colors.dim)
+        .add(&format!("{} · times in UTC", chart.measure), font::caption(), colors.dim)
         .paint(ui, legend, Align::Min)
         .right()
         + 20.0;
@@ -69,7 +69,8 @@ fn draw(ui: &mut Ui, chart: &Chart) {
     let extreme = |sign: f64| {
         chart.bars.iter().map(|bar| bar.iter().map(|height| (height * sign).max(0.0)).sum::<f64>()).fold(0.0, f64::max)
     };
-    let rough = ((extreme(1.0) + extreme(-1.0)) / 4.0).max(f64::MIN_POSITIVE.sqrt());
+    let is_whole = chart.bars.iter().flatten().all(|height| height.fract() == 0.0);
+    let rough = ((extreme(1.0) + extreme(-1.0)) / 4.0).max(if is_whole { 1.0 } else { f64::MIN_POSITIVE.sqrt() });
     let power = 10_f64.powf(rough.log10().floor());
     let tick =
         [1.0, 2.0, 5.0, 10.0].map(|times| times * power).into_iter().find(|tick| *tick >= rough).unwrap_or(rough);

@@ -88,7 +88,11 @@ fn emptiness(workspace: &Workspace, basis: Option<Basis>) -> (String, String) {
     let (headline, advice) =
         match (basis.map(|basis| basis.origin), rows.error.as_ref().or(previewer.error.as_ref()), problem) {
             (None, _, Some(problem)) => {
-                (format!("{} has a problem", problem.node.as_deref().unwrap_or(id)), one_line(&problem.error.message))
+                let setting = problem.setting.as_ref().map(|key| format!("`{key}`: ")).unwrap_or_default();
+                (
+                    format!("{} has a problem", problem.node.as_deref().unwrap_or(id)),
+                    [setting, one_line(&problem.error.message)].concat(),
+                )
             }
             (_, Some(error), _) => ("The rows cannot be shown".into(), one_line(&error.message)),
             (Some(_), ..) if !rows.search.is_empty() && !rows.is_busy() => {

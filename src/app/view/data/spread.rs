@@ -17,7 +17,8 @@ pub fn show(ui: &Ui, spread: &Spread, area: Rect, heading: &Response) {
     let colors = Colors::of(ui);
     let mut area = Rect::from_min_size(area.min, vec2(area.width().min(MAX_WIDTH), area.height() - 6.0));
     if spread.nulls > 0 {
-        let share = format!("{}% null", (spread.nulls * 100).div_ceil(spread.values));
+        let nearest = (spread.nulls * 100 + spread.values / 2) / spread.values;
+        let share = format!("{}% null", if spread.nulls == spread.values { 100 } else { nearest.clamp(1, 99) });
         area.max.x = Line::new().add(&share, font::small(), colors.dim).paint(ui, area, Align::Max).left() - 4.0;
     }
     let ink = colors.link.gamma_multiply(0.55);

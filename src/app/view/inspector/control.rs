@@ -1,9 +1,9 @@
 //! One widget for each type of setting.
 
-use eframe::egui::{ComboBox, Margin, Popup, ScrollArea, TextEdit, Ui, vec2};
+use eframe::egui::{Align, ComboBox, Id, Layout, Margin, Popup, ScrollArea, TextEdit, Ui, vec2};
 use serde_json::{Value, json};
 
-use super::{builders, code::Code};
+use super::{builders, code::Code, lists::fill};
 use crate::{
     app::{
         look::{CONTROL_HEIGHT, Colors, font, icon},
@@ -14,8 +14,9 @@ use crate::{
     tuple::{Schema, Type},
 };
 
-const TIME_FORMATS: [&str; 9] = [
+const TIME_FORMATS: [&str; 10] = [
     "iso8601",
+    "yyyy-MM-dd",
     "dd/MMM/yyyy:HH:mm:ss Z",
     "yyyy-MM-dd HH:mm:ss",
     DEFAULT_FORMAT,
@@ -78,10 +79,8 @@ impl<'a> Form<'a> {
                     ui.add(Button::symbol(icon::FOLDER, &format!("Browse for {}", name.to_lowercase()))).clicked();
                 as_text(value, |text| line(ui, text, "type a path, or browse", name))
             }),
-            Control::Field => {
-                let fields = self.fields.iter().take(1).flat_map(|schema| schema.iter());
-                self.offering(ui, control, value, name, fields.map(|field| (field.name.clone(), field.ty.to_string())))
-            }
+            Control::Field => self.field(ui, 0, control, value, name),
+            Control::JoinKey => self.join_key(ui, value, name),
             Control::Lines => as_text(value, |text| {
                 let input =
                     TextEdit::multiline(text).font(font::mono()).desired_rows(8).margin(Margin::symmetric(8, 6));
@@ -108,10 +107,34 @@ impl<'a> Form<'a> {
         }
     }
 
+    /// A field of one of the inputs.
+    fn field(&self, ui: &mut Ui, input: usize, control: &Control, value: &mut Value, name: &str) -> bool {
+        let fields = self.fields.get(input).into_iter().flat_map(|schema| schema.iter());
+        self.offering(ui, control, value, name, fields.map(|field| (field.name.clone(), field.ty.to_string())))
+    }
+
+    fn join_key(&self, ui: &mut Ui, value: &mut Value, name: &str) -> bool {
+        let written = value.as_str().unwrap_or_default();
+        let is_one_name = self.fields.first().is_some_and(|stream| stream.position(written).is_some());
+        let pair = written.split_once(" = ").or(written.split_once('=')).filter(|_| !is_one_name);
+        let [mut left, mut right] = <[&str; 2]>::from(pair.unwrap_or((written, ""))).map(Value::from);
+        let half = vec2(ui.available_width() / 2.0 - 2.0, CONTROL_HEIGHT);
+        let sides = |ui: &mut Ui| {
+            ui.allocate_ui(half, |ui| fill(ui, |ui| self.field(ui, 0, &Control::Field, &mut left, name))).inner
+                | fill(ui, |ui| self.field(ui, 1, &Control::JoinKey, &mut right, &format!("{name} in the lookup")))
+        };
+        let changed = ui.with_layout(Layout::left_to_right(Align::Min), sides).inner;
+        if let (true, Some(left), Some(right)) = (changed, left.as_str(), right.as_str()) {
+            *value = json!(if right.is_empty() { left.to_owned() } else { format!("{left} = {right}") });
+        }
+        changed
+    }
+
     fn hint(&self, control: &Control) -> &'static str {
         match control {
             _ if self.is_optional => "not set",
             Control::Field => "field",
+            Control::JoinKey => "the same",
             Control::NewField => "name",
             Control::Type => "type",
             Control::Expr | Control::Aggregation => "expression",
@@ -180,8 +203,18 @@ fn as_text(value: &mut Value, edit: impl FnOnce(&mut String) -> bool) -> bool {
     changed
 }
 
+/// Under this id is true while an entry that has just been added is drawn.
+pub fn wants_focus() -> Id {
+    Id::unique("new entry")
+}
+
 fn line(ui: &mut Ui, text: &mut String, hint: &str, name: &str) -> bool {
-    ui.add(text_input(text, hint).font(font::mono()).desired_width(f32::INFINITY)).accessible_name(name).changed()
+    let input = ui.add(text_input(text, hint).font(font::mono()).desired_width(f32::INFINITY)).accessible_name(name);
+    if text.is_empty() && ui.data_mut(|data| data.remove_temp(wants_focus())) == Some(true) {
+        input.request_focus();
+        input.scroll_to_me(Some(Align::Center));
+    }
+    input.changed()
 }
 
 /// What is typed stays text until it is a number, so that the check can say what is wrong with it.

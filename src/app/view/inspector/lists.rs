@@ -6,7 +6,7 @@ use serde_json::{Map, Value, json};
 use super::{
     builders::usual_name,
     complain,
-    control::{Form, row},
+    control::{Form, row, wants_focus},
 };
 use crate::{
     app::{
@@ -100,7 +100,7 @@ impl Form<'_> {
 /// What a new entry starts as: for a field, the first that is not in the list yet.
 fn unused<'a>(inputs: &[Schema], control: &Control, used: impl Iterator<Item = &'a Value> + Clone) -> Value {
     let names = inputs.iter().take(1).flat_map(|schema| schema.names());
-    let mut names = names.filter(|_| matches!(control, Control::Field | Control::SortKey));
+    let mut names = names.filter(|_| matches!(control, Control::Field | Control::SortKey | Control::JoinKey));
     // A second input is a lookup, and the field to start with is one that it has too.
     let shared = inputs
         .get(1)
@@ -111,7 +111,7 @@ fn unused<'a>(inputs: &[Schema], control: &Control, used: impl Iterator<Item = &
 }
 
 /// Gives the rest of a row to a control that lays itself out from top to bottom.
-fn fill<T>(ui: &mut Ui, add_contents: impl FnOnce(&mut Ui) -> T) -> T {
+pub(super) fn fill<T>(ui: &mut Ui, add_contents: impl FnOnce(&mut Ui) -> T) -> T {
     ui.with_layout(Layout::top_down(Align::Min), add_contents).inner
 }
 
@@ -124,7 +124,8 @@ pub(super) fn edit_entries<T>(
     mut edit: impl FnMut(&mut Ui, &mut T, &str, &mut dyn FnMut(&mut Ui)) -> bool,
 ) -> bool {
     let (mut changed, mut removed, mut raised) = (false, None, None);
-    let has_order = entries.len() > 1;
+    let (len, just_added) = (entries.len(), ui.scope_id().with(("added", name)));
+    let (has_order, is_new) = (len > 1, ui.data_mut(|data| data.remove_temp(just_added)) == Some(true));
     let mut height = 0.0;
     for (index, entry) in entries.iter_mut().enumerate() {
         if index >= ALWAYS_SHOWN && !ui.is_rect_visible(Rect::from_min_size(ui.cursor().min, vec2(1.0, height))) {
@@ -144,14 +145,19 @@ pub(super) fn edit_entries<T>(
                     .or(ui.add_enabled(index > 0, Button::symbol(icon::RAISE, &label)).clicked().then_some(index));
             }
         };
+        ui.data_mut(|data| data.insert_temp(wants_focus(), is_new && index + 1 == len));
         changed |= ui.push_id(index, |ui| edit(ui, entry, &name, &mut buttons)).inner;
+        ui.data_mut(|data| data.remove::<bool>(wants_focus()));
         height = ui.cursor().top() - top;
     }
     let added = ui
         .add(Button::new("Add").icon(icon::ADD).quiet())
         .accessible_name(format!("Add to {}", name.to_lowercase()))
         .clicked();
-    entries.extend(added.then(|| next(entries)));
+    if added {
+        entries.push(next(entries));
+        ui.data_mut(|data| data.insert_temp(just_added, true));
+    }
     removed.into_iter().for_each(|index| drop(entries.remove(index)));
     raised.into_iter().for_each(|index| entries.swap(index - 1, index));
     changed || added || removed.is_some() || raised.is_some()

@@ -12,15 +12,15 @@ mod time_formats;
 mod trap_settings;
 mod watches;
 
-use eframe::egui::{ScrollArea, Ui};
+use eframe::egui::{Frame, Margin, Panel, ScrollArea, Ui};
 pub use record::RecordForm;
 
 use crate::{
     app::{
         action::{Action, Intents},
-        look::{Colors, font},
+        look::{Colors, GUTTER, font},
         model::{Side, Workspace},
-        widgets::{Line, card, one_line, padded, tab, tab_bar},
+        widgets::{Line, one_line, padded, steady, tab, tab_bar},
     },
     flow::Problem,
     node::Registry,
@@ -38,21 +38,26 @@ pub fn show(ui: &mut Ui, workspace: &mut Workspace, registry: &Registry, intents
     let mut form = std::mem::take(&mut workspace.view.record_form);
     let node = workspace.selected.as_ref().and_then(|id| workspace.editor.document().find(id));
     let page = (workspace.side == Side::Settings).then_some(&workspace.selected);
-    ScrollArea::vertical().id_salt(page).auto_shrink(false).show(ui, |ui| {
-        padded(ui, |ui| {
-            ui.spacing_mut().item_spacing.y = 5.0;
-            if workspace.is_run_outdated() && workspace.can(Action::Retry) {
-                card(ui, Colors::of(ui).selected, |ui| {
-                    ui.label("The flow has changed since this run started.");
-                    action_button(ui, Action::Retry, intents);
-                });
-            }
-            match (workspace.side, node) {
-                (Side::Record, _) => record::show(ui, workspace, &mut form, intents),
-                (Side::Settings, Some(node)) => node_settings::show(ui, node, workspace, registry, intents),
-                (Side::Settings, None) => flow_settings::show(ui, workspace, intents),
-            }
+    // Below the form, so that nothing moves under the pointer at the first keystroke.
+    if workspace.is_run_outdated() && workspace.can(Action::Retry) {
+        let frame = Frame::new().fill(Colors::of(ui).selected).inner_margin(Margin::symmetric(GUTTER, 6));
+        Panel::bottom("outdated").resizable(false).frame(frame).show(ui, |ui| {
+            ui.spacing_mut().item_spacing.y = 4.0;
+            ui.label("The flow has changed since this run started.");
+            action_button(ui, Action::Retry, intents);
         });
+    }
+    steady(ui, "page", |ui| {
+        ScrollArea::vertical().id_salt(page).auto_shrink(false).show(ui, |ui| {
+            padded(ui, |ui| {
+                ui.spacing_mut().item_spacing.y = 5.0;
+                match (workspace.side, node) {
+                    (Side::Record, _) => record::show(ui, workspace, &mut form, intents),
+                    (Side::Settings, Some(node)) => node_settings::show(ui, node, workspace, registry, intents),
+                    (Side::Settings, None) => flow_settings::show(ui, workspace, intents),
+                }
+            });
+        })
     });
     workspace.view.record_form = form;
 }

@@ -10,7 +10,7 @@ use crate::{
         dialogs::Purpose,
         look::{Colors, font, icon},
         model::{Editor, Workspace},
-        widgets::{Button, Line, caption, chooser, dim, from_right, text_input},
+        widgets::{Button, Line, caption, chooser, dim, from_right, steady, text_input},
     },
     flow::{NodeEntry, Problem, join_wire},
     node::{
@@ -43,11 +43,11 @@ pub fn show(ui: &mut Ui, node: &NodeEntry, workspace: &Workspace, registry: &Reg
     for (index, setting) in settings.iter().enumerate() {
         let problems = about(&setting.key);
         let problem = problems.first().map(|problem| problem.error.message.as_str());
-        ui.push_id(&setting.key, |ui| edit_setting(ui, node, setting, problem, editor, intents));
-        if problems.is_empty() && setting.control != Control::Flag {
+        steady(ui, &setting.key, |ui| edit_setting(ui, node, setting, problem, editor, intents));
+        show_problems(ui, problems);
+        if setting.control != Control::Flag {
             explain(ui, &setting.help);
         }
-        show_problems(ui, problems);
         let can_detect = setting.control == Control::InPath
             && node.settings.contains_key(&setting.key)
             && settings.iter().any(|it| it.key == "types");

@@ -8,7 +8,7 @@ use crate::{
         action::{Action, Intent, Intents},
         look::{Colors, font},
         model::Workspace,
-        widgets::{Line, caption, card, dim, named, one_line, text_input, width_for},
+        widgets::{Button, Line, caption, card, dim, named, one_line, text_input, width_for},
     },
     debug::{Change, Command, Fate, FieldView, Pause, Position, Reason},
     error::words::grouped,
@@ -20,7 +20,7 @@ const LINE: f32 = 22.0;
 
 #[derive(Default)]
 pub struct RecordForm {
-    /// The field being changed, and the expression typed for it.
+    /// The field being changed, and what is typed for it.
     change: Option<(String, String)>,
     watch: String,
 }
@@ -42,7 +42,7 @@ pub fn show(ui: &mut Ui, workspace: &Workspace, form: &mut RecordForm, intents: 
         let joint = if matches!(pause.reason, Reason::Step | Reason::Pause) { "" } else { ":" };
         ui.label(Line::new().add(&format!("Paused{joint} {}", pause.headline()), font::strong(), colors.cursor));
         if let Some(news) = news(pause) {
-            ui.label(Line::new().add(&one_line(&news), font::body(), colors.cursor));
+            ui.label(Line::new().message(&news, font::body(), colors.cursor, colors));
         }
     });
     let Some(at) = &pause.at else { return };
@@ -65,6 +65,9 @@ pub fn show(ui: &mut Ui, workspace: &Workspace, form: &mut RecordForm, intents: 
     ));
     watches::show(ui, &pause.watches, &mut form.watch, intents);
     changes(ui, workspace);
+    if !workspace.runner.unkept_changes().is_empty() && ui.add(Button::new("Discard the changes")).clicked() {
+        intents.act(Action::Retry);
+    }
 }
 
 fn changes(ui: &mut Ui, workspace: &Workspace) {
@@ -103,7 +106,7 @@ fn fields(ui: &mut Ui, at: &Position, form: &mut RecordForm, intents: &mut Inten
         let replaced = at.old.as_ref().map(|old| &old[index]).filter(|old| **old != field.value);
         let is_clicked = field_row(ui, field, replaced, name_width);
         if is_clicked {
-            form.change = Some((field.name.clone(), literal(&field.value)));
+            form.change = Some((field.name.clone(), as_typed(&field.value)));
         }
         if form.change.as_ref().is_some_and(|(name, _)| *name == field.name) {
             change_form(ui, &mut form.change, is_clicked, intents);
@@ -119,16 +122,26 @@ fn fields(ui: &mut Ui, at: &Position, form: &mut RecordForm, intents: &mut Inten
     }
 }
 
+/// What would be typed to get this value.
+fn as_typed(value: &Value) -> String {
+    value.to_text().filter(|text| !text.starts_with('=')).unwrap_or_else(|| format!("={}", literal(value)))
+}
+
 fn change_form(ui: &mut Ui, change: &mut Option<(String, String)>, is_new: bool, intents: &mut Intents) {
     let Some((name, text)) = change else { return };
-    let input = text_input(text, "expression").font(font::mono()).desired_width(f32::INFINITY);
+    let input = text_input(text, "value").font(font::mono()).desired_width(f32::INFINITY);
     let input = ui.add(input).accessible_name(format!("New value of {name}"));
-    explain(ui, "An expression. Enter sets it, and Escape leaves it.");
+    explain(ui, "A value, or `=` and an expression. Enter sets it.");
     if is_new {
         input.request_focus();
     } else if input.lost_focus() {
         let entered = change.take().filter(|_| ui.input(|input| input.key_pressed(Key::Enter)));
-        intents.0.extend(entered.map(|(field, expression)| Intent::Command(Command::Set { field, expression })));
+        let set = |(field, typed): (String, String)| {
+            let expression =
+                typed.strip_prefix('=').map_or_else(|| literal(&Value::Text(typed.clone())), str::to_owned);
+            Intent::Command(Command::Set { field, expression })
+        };
+        intents.0.extend(entered.map(set));
     }
 }
 

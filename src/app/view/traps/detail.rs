@@ -28,6 +28,11 @@ pub fn show(ui: &mut Ui, workspace: &Workspace, intents: &mut Intents) {
     } else {
         record.cause().unwrap_or("No cause was recorded")
     };
+    let title = || Label::new(Line::new().message(title, font::title(), colors.failure_text, colors));
+    // The bad bytes must be in view without scrolling, even if the stack trace then is not.
+    let has_source = record.note.as_ref().is_some_and(|note| note.raw.is_some());
+    let (is_narrow, is_short) =
+        (ui.available_width() < 440.0, has_source && ui.available_height() < 150.0 + 17.0 * lines.len() as f32);
     ScrollArea::vertical().id_salt("detail").auto_shrink(false).show(ui, |ui| {
         padded(ui, |ui| {
             let heading = |ui: &mut Ui| {
@@ -44,12 +49,18 @@ pub fn show(ui: &mut Ui, workspace: &Workspace, intents: &mut Intents) {
                         intents,
                     );
                 }
-                let title =
-                    Label::new(Line::new().message(title, font::title(), colors.failure_text, colors)).truncate();
-                ui.with_layout(Layout::left_to_right(Align::Center), |ui| ui.add(title));
+                if !is_narrow {
+                    ui.with_layout(Layout::left_to_right(Align::Center), |ui| ui.add(title().truncate()));
+                }
             };
             ui.horizontal(|ui| from_right(ui, heading));
             ui.spacing_mut().item_spacing.y = 4.0;
+            if is_narrow {
+                ui.add(title().wrap());
+            }
+            if is_short {
+                source(ui, record, None);
+            }
             let is_ours = record.part.layout().escaped;
             for (name, text) in [("Element", &record.element_trace), ("Message", &record.message)] {
                 if let Some(text) = text.as_ref().filter(|_| lines.is_empty() || (name == "Element" && !is_ours)) {
@@ -64,7 +75,11 @@ pub fn show(ui: &mut Ui, workspace: &Workspace, intents: &mut Intents) {
                     false => frames::show(ui, &lines, workspace.editor.document(), intents),
                 }
             }
-            bytes(ui, record, &view.surroundings);
+            if !is_short {
+                source(ui, record, Some(&view.surroundings));
+            }
+            view.surroundings.remark.iter().for_each(|remark| drop(ui.label(dim(ui, &one_line(remark)))));
+            arguments(ui, record);
             if !is_ours {
                 let file = record.part.path.file_name().unwrap_or_default().to_string_lossy();
                 ui.label(Line::new().add(
@@ -77,33 +92,41 @@ pub fn show(ui: &mut Ui, workspace: &Workspace, intents: &mut Intents) {
     });
 }
 
-fn bytes(ui: &mut Ui, record: &TrapRecord, surroundings: &Surroundings) {
-    let (colors, note) = (Colors::of(ui), record.note.as_ref());
-    let arguments: Vec<_> = record.argument_texts().collect();
-    let blamed =
-        note.and_then(|note| note.fields.iter().position(|name| note.field.as_ref().is_none_or(|field| field == name)));
-    let span = note.and_then(|note| note.span).map(|[start, end]| start..end);
-    let raw = note.and_then(Note::raw_bytes).map(|raw| readable(&raw).into_owned());
-    if let Some((note, raw)) = note.zip(raw.as_ref()) {
-        caption(ui, "Source");
-        // The field is nearly always a part of its record, and where it is not, nothing is marked.
-        let start = blamed.and_then(|index| raw.find(&**arguments.get(index)?.as_ref()?));
-        let bad = start.zip(span.clone()).map(|(start, span)| start + span.start..start + span.end);
-        let width = grouped(note.line + 1).len();
-        let neighbour = |ui: &mut Ui, (line, text): &(u64, String)| {
-            let number = Line::new().add(&format!("{:>width$}", grouped(*line)), font::mono(), colors.dim);
-            ui.add(Label::new(number.gap(8.0).add(&one_line(text), font::mono(), colors.dim)).truncate());
-        };
-        card(ui, colors.well, |ui| {
-            surroundings.before.iter().for_each(|line| neighbour(ui, line));
-            labelled_value(ui, &format!("{:>width$}", grouped(note.line)), Some(raw), bad);
-            surroundings.after.iter().for_each(|line| neighbour(ui, line));
-        });
-    }
-    if let Some(remark) = &surroundings.remark {
-        ui.label(dim(ui, &one_line(remark)));
-    }
-    if arguments.is_empty() || (arguments.len() == 1 && arguments[0].as_deref() == raw.as_deref()) {
+/// The argument that is to blame, and the bad bytes in it.
+fn blame(note: Option<&Note>) -> Option<(usize, Range<usize>)> {
+    let Note { fields, field, span, .. } = note?;
+    let blamed = fields.iter().position(|name| field.as_ref().is_none_or(|field| field == name));
+    blamed.zip(span.map(|[start, end]| start..end))
+}
+
+fn raw_text(record: &TrapRecord) -> Option<String> {
+    Some(readable(&record.note.as_ref()?.raw_bytes()?).into_owned())
+}
+
+fn source(ui: &mut Ui, record: &TrapRecord, surroundings: Option<&Surroundings>) {
+    let (colors, Some((note, raw))) = (Colors::of(ui), record.note.as_ref().zip(raw_text(record))) else { return };
+    caption(ui, "Source");
+    // The field is nearly always a part of its record, and where it is not, nothing is marked.
+    let bad = blame(Some(note)).and_then(|(index, span)| {
+        let start = raw.find(&*record.argument_texts().nth(index)??)?;
+        Some(start + span.start..start + span.end)
+    });
+    let width = grouped(note.line + 1).len();
+    let neighbour = |ui: &mut Ui, (line, text): &(u64, String)| {
+        let number = Line::new().add(&format!("{:>width$}", grouped(*line)), font::mono(), colors.dim);
+        ui.add(Label::new(number.gap(8.0).add(&one_line(text), font::mono(), colors.dim)).truncate());
+    };
+    card(ui, colors.well, |ui| {
+        surroundings.iter().flat_map(|it| &it.before).for_each(|line| neighbour(ui, line));
+        labelled_value(ui, &format!("{:>width$}", grouped(note.line)), Some(&raw), bad);
+        surroundings.iter().flat_map(|it| &it.after).for_each(|line| neighbour(ui, line));
+    });
+}
+
+fn arguments(ui: &mut Ui, record: &TrapRecord) {
+    let (colors, arguments) = (Colors::of(ui), record.argument_texts().collect::<Vec<_>>());
+    let (blamed, span) = blame(record.note.as_ref()).unzip();
+    if arguments.is_empty() || (arguments.len() == 1 && arguments[0].as_deref() == raw_text(record).as_deref()) {
         return;
     }
     caption(ui, if record.is_raw { "As it is in the file" } else { "Arguments" });

@@ -37,7 +37,8 @@ impl Groups {
     }
 
     pub fn weight(&self) -> usize {
-        self.table.weight() + self.key_bytes + self.len() * self.accumulators.len() * TOTAL_BYTES
+        let totals = self.accumulators.iter().map(|accumulator| self.len() * TOTAL_BYTES + accumulator.weight());
+        self.table.weight() + self.key_bytes + totals.sum::<usize>()
     }
 
     /// Gives the rows that start a group.

@@ -12,7 +12,7 @@ use crate::{
     expr::{Expression, cast::field_as, wider},
     node::{
         self, Build, Category, Changes, Info, Inputs, Lookup, MAIN_PORT, Node, Output, REJECTED_PORT, Shape,
-        settings::{FieldRef, List},
+        settings::{JoinKey, List},
     },
     tuple::{Batch, Column, Faults, Schema, Type, keys},
 };
@@ -20,7 +20,7 @@ use crate::{
 #[derive(Deserialize, JsonSchema)]
 pub struct Join {
     /// The fields that must be equal: `id`, or `customer = id` where the two inputs name it differently. Nulls never match.
-    on: List<FieldRef>,
+    on: List<JoinKey>,
     /// `inner` keeps rows that match, `left` also stream rows that do not, and `full` those of both inputs. `semi` and `anti` only filter the stream.
     #[serde(default)]
     how: How,
