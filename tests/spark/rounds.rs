@@ -23,29 +23,35 @@ fn trap(folder: &Folder, name: &str) -> Vec<String> {
 }
 
 proptest! {
-#![proptest_config(Config { cases: 60, rng_seed: RngSeed::Fixed(1), failure_persistence: None, max_shrink_iters: 40, max_global_rejects: 9000, ..Config::default() })]
+    #![proptest_config(Config { cases: 60, rng_seed: RngSeed::Fixed(1), failure_persistence: None, max_shrink_iters: 40, max_global_rejects: 9000, ..Config::default() })]
 
-#[test]
-#[ignore = "needs Python"]
-fn the_parts_in_order_are_the_local_result(mut flow in flows(), split in 30..200, memory in "1B|1G") {
-for (ordered, instead) in [("limit", "distinct"), ("sample", "distinct"), ("sequence", "union"), ("window", "distinct")] {
-let kind = format!(r#""kind": "{ordered}""#);
-for node in flow.nodes.iter_mut().filter(|node| node.contains(&kind) || node.contains("running\"")) {
-let settings = if instead == "distinct" { r#""kind": "distinct", "by": "k"}"# } else { r#""kind": "sort", "by": "n desc"}"# };
-*node = node.split(r#""kind""#).next().unwrap().to_owned() + settings;
-}
-}
-flow.has_trap = true;
-let [local, remote] = [flow.folder(), flow.folder()];
-let status = local.run("--report r.json").status;
-let ran = distributed(&remote, &format!("--report r.json --batch 12 --split-size {split}B --memory {memory}"));
-prop_assert_eq!((ran.status, remote.json("r.json")), (status, local.json("r.json")), "{}", ran.stderr);
-for output in 0..9 {
-let name = format!("out/{output}");
-prop_assert_eq!(lines(&remote, &name, output % 2 == 0), lines(&local, &name, output % 2 == 0));
-}
-prop_assert_eq!(trap(&remote, "out/t.trap"), trap(&local, "out/t.trap"));
-}
+    #[test]
+    #[ignore = "needs Python"]
+    fn the_parts_in_order_are_the_local_result(mut flow in flows(), split in 30..200, memory in "1B|1G") {
+        for (ordered, instead) in
+            [("limit", "distinct"), ("sample", "distinct"), ("sequence", "union"), ("window", "distinct")]
+        {
+            let kind = format!(r#""kind": "{ordered}""#);
+            for node in flow.nodes.iter_mut().filter(|node| node.contains(&kind) || node.contains("running\"")) {
+                let settings = if instead == "distinct" {
+                    r#""kind": "distinct", "by": "k"}"#
+                } else {
+                    r#""kind": "sort", "by": "n desc"}"#
+                };
+                *node = node.split(r#""kind""#).next().unwrap().to_owned() + settings;
+            }
+        }
+        flow.has_trap = true;
+        let [local, remote] = [flow.folder(), flow.folder()];
+        let status = local.run("--report r.json").status;
+        let ran = distributed(&remote, &format!("--report r.json --batch 12 --split-size {split}B --memory {memory}"));
+        prop_assert_eq!((ran.status, remote.json("r.json")), (status, local.json("r.json")), "{}", ran.stderr);
+        for output in 0..9 {
+            let name = format!("out/{output}");
+            prop_assert_eq!(lines(&remote, &name, output % 2 == 0), lines(&local, &name, output % 2 == 0));
+        }
+        prop_assert_eq!(trap(&remote, "out/t.trap"), trap(&local, "out/t.trap"));
+    }
 }
 
 #[test]

@@ -101,7 +101,8 @@ proptest! {
         let (regex, matcher) = (regex::Regex::new(&pattern).unwrap(), Matcher::new(&pattern).unwrap());
         let (mut searcher, mut spans) = (matcher.searcher(), vec![[7, 7]; matcher.groups()]);
         for text in texts {
-            let span = |group: Option<regex::Match>| group.map_or(NO_SPAN, |group| [group.start() as u32, group.end() as u32]);
+            let span =
+                |group: Option<regex::Match>| group.map_or(NO_SPAN, |group| [group.start() as u32, group.end() as u32]);
             let expected = regex.captures(&text).map(|groups| groups.iter().map(span).collect::<Vec<_>>());
             prop_assert_eq!(searcher.captures(&text, &mut spans).then(|| spans.clone()), expected, "on {:?}", text);
         }
@@ -112,10 +113,22 @@ proptest! {
         for text in texts {
             let (mut ours, mut theirs) = (Vec::new(), Vec::new());
             let verdict = json::for_each_member(&text, |key, value| ours.push((key, value)));
-            prop_assert_eq!(json::validate(&text).is_ok(), serde_json::from_str::<serde::de::IgnoredAny>(&text).is_ok(), "on {}", text);
-            prop_assert!(verdict.is_err() || json::elements(&["[", &text, " ,1]"].concat()) == Some(vec![text.trim(), "1"]));
+            prop_assert_eq!(
+                json::validate(&text).is_ok(),
+                serde_json::from_str::<serde::de::IgnoredAny>(&text).is_ok(),
+                "on {}",
+                text
+            );
+            prop_assert!(
+                verdict.is_err() || json::elements(&["[", &text, " ,1]"].concat()) == Some(vec![text.trim(), "1"])
+            );
             let verdict_is_ok = verdict.is_ok();
-            prop_assert_eq!(verdict, json::parse_members(&text, &mut |key, value| theirs.push((key, value))), "on {}", text);
+            prop_assert_eq!(
+                verdict,
+                json::parse_members(&text, &mut |key, value| theirs.push((key, value))),
+                "on {}",
+                text
+            );
             let template = verdict_is_ok.then(|| json::Template::new(&text, ours.iter().map(|(_, value)| *value)));
             for (template, (at, c)) in template.iter().flat_map(|it| text.char_indices().map(move |at| (it, at))) {
                 let changed = [&text[..at], ["1", "\"", ""][at % 3], &text[at + c.len_utf8()..]].concat();
@@ -178,7 +191,12 @@ proptest! {
         texts in prop::collection::vec("(0000|1900|2024|9999)-(00|02|11|12|13)-(00|01|29|30|31)([T ](00|23|24):[056]9:[06]0(\\.[0-9]{0,7})?Z?)?", 40),
     ) {
         for text in texts {
-            prop_assert_eq!(from_text::timestamp(&text).ok(), from_text::timestamp(&text.replace('-', "/")).ok(), "on {}", text);
+            prop_assert_eq!(
+                from_text::timestamp(&text).ok(),
+                from_text::timestamp(&text.replace('-', "/")).ok(),
+                "on {}",
+                text
+            );
         }
     }
 
@@ -188,7 +206,12 @@ proptest! {
         let (format, zone) = (TimeFormat::compile(&[format]).unwrap(), Zone::parse(&zone).unwrap());
         let mut parser = format.parser(&zone, NOON_ON_2_JANUARY_2024);
         for text in texts {
-            prop_assert_eq!(parser.parse(&text), format.parser(&zone, NOON_ON_2_JANUARY_2024).parse(&text), "on {:?}", text);
+            prop_assert_eq!(
+                parser.parse(&text),
+                format.parser(&zone, NOON_ON_2_JANUARY_2024).parse(&text),
+                "on {:?}",
+                text
+            );
         }
     }
 }

@@ -76,70 +76,78 @@ fn ended(child: Child) -> Ran {
 }
 
 proptest! {
-#![proptest_config(ProptestConfig { max_shrink_iters: 0, ..seeded(8) })]
+    #![proptest_config(ProptestConfig { max_shrink_iters: 0, ..seeded(8) })]
 
-#[test]
-fn o1_after_kill_9_no_file_is_half_written_and_the_next_run_cleans_up(share in 0.0..1.1) {
-let scene = Scene::new();
-let mut child = scene.start(share);
-child.kill().and_then(|()| child.wait()).unwrap();
-let now = scene.now();
-prop_assert!((0..2).all(|file| now[file] == scene.old[file] || (now[file] == scene.new[file] && now[2] == scene.new[2])));
-prop_assert!(scene.folder.files().iter().any(|name| scene.folder.read(name) == scene.old[2]), "the old trap is lost");
-for name in scene.leftovers() {
-fs::File::open(scene.folder.path(&name)).unwrap().set_modified(SystemTime::now() - Duration::from_secs(60)).unwrap();
-}
-scene.assert_all_or_nothing(&scene.folder.run(OPTIONS), &[]);
-}
+    #[test]
+    fn o1_after_kill_9_no_file_is_half_written_and_the_next_run_cleans_up(share in 0.0..1.1) {
+        let scene = Scene::new();
+        let mut child = scene.start(share);
+        child.kill().and_then(|()| child.wait()).unwrap();
+        let now = scene.now();
+        prop_assert!(
+            (0..2).all(|file| now[file] == scene.old[file] || (now[file] == scene.new[file] && now[2] == scene.new[2]))
+        );
+        prop_assert!(
+            scene.folder.files().iter().any(|name| scene.folder.read(name) == scene.old[2]),
+            "the old trap is lost"
+        );
+        for name in scene.leftovers() {
+            fs::File::open(scene.folder.path(&name))
+                .unwrap()
+                .set_modified(SystemTime::now() - Duration::from_secs(60))
+                .unwrap();
+        }
+        scene.assert_all_or_nothing(&scene.folder.run(OPTIONS), &[]);
+    }
 
-#[test]
-fn o1_ctrl_c_replaces_everything_or_nothing(share in 0.0..1.1) {
-let scene = Scene::new();
-let child = scene.start(share);
-Command::new("kill").args(["-INT", &child.id().to_string()]).status().unwrap();
-// Before the program has started, the signal ends it outright.
-scene.assert_all_or_nothing(&ended(child), &[130, -1]);
-}
+    #[test]
+    fn o1_ctrl_c_replaces_everything_or_nothing(share in 0.0..1.1) {
+        let scene = Scene::new();
+        let child = scene.start(share);
+        Command::new("kill").args(["-INT", &child.id().to_string()]).status().unwrap();
+        // Before the program has started, the signal ends it outright.
+        scene.assert_all_or_nothing(&ended(child), &[130, -1]);
+    }
 
-#[test]
-fn t8_a_disk_that_fills_is_a_retriable_error(blocks in 1..330) {
-let scene = Scene::new();
-scene.assert_all_or_nothing(&scene.folder.run_within(&format!("ulimit -f {blocks}"), OPTIONS), &[100]);
-}
+    #[test]
+    fn t8_a_disk_that_fills_is_a_retriable_error(blocks in 1..330) {
+        let scene = Scene::new();
+        scene.assert_all_or_nothing(&scene.folder.run_within(&format!("ulimit -f {blocks}"), OPTIONS), &[100]);
+    }
 
-#[test]
-fn an_input_that_is_cut_rewritten_or_removed_is_never_half_read(share in 0.0..0.7, change in 0..4_usize) {
-let scene = Scene::new();
-let (child, path) = (scene.start(share), scene.folder.path("new.csv"));
-match change {
-0 => fs::remove_file(path).unwrap(),
-1 => fs::write(path, "").unwrap(),
-_ => fs::write(path, input(["NEW", "newer"][change - 2])).unwrap(),
-}
-let ran = ended(child);
-// A run that started after the change has read the changed file, and only that.
-if ran.status != 0 || scene.now()[0].contains(",new\n") {
-scene.assert_all_or_nothing(&ran, &[15, 22, 8, 150, 256 - 157]);
-}
-}
+    #[test]
+    fn an_input_that_is_cut_rewritten_or_removed_is_never_half_read(share in 0.0..0.7, change in 0..4_usize) {
+        let scene = Scene::new();
+        let (child, path) = (scene.start(share), scene.folder.path("new.csv"));
+        match change {
+            0 => fs::remove_file(path).unwrap(),
+            1 => fs::write(path, "").unwrap(),
+            _ => fs::write(path, input(["NEW", "newer"][change - 2])).unwrap(),
+        }
+        let ran = ended(child);
+        // A run that started after the change has read the changed file, and only that.
+        if ran.status != 0 || scene.now()[0].contains(",new\n") {
+            scene.assert_all_or_nothing(&ran, &[15, 22, 8, 150, 256 - 157]);
+        }
+    }
 
-#[test]
-fn of_two_runs_on_one_output_one_wins_every_file(share in 0.0..0.3) {
-let scene = Scene::new();
-let (first, second) = (scene.start(share), scene.folder.run(&format!("{OPTIONS} -p from=old.csv")));
-prop_assert_eq!((ended(first).status, second.status, scene.leftovers().len()), (0, 0, 0));
-prop_assert!(scene.now() == scene.old || scene.now() == scene.new);
-}
+    #[test]
+    fn of_two_runs_on_one_output_one_wins_every_file(share in 0.0..0.3) {
+        let scene = Scene::new();
+        let (first, second) = (scene.start(share), scene.folder.run(&format!("{OPTIONS} -p from=old.csv")));
+        prop_assert_eq!((ended(first).status, second.status, scene.leftovers().len()), (0, 0, 0));
+        prop_assert!(scene.now() == scene.old || scene.now() == scene.new);
+    }
 
-#[test]
-fn e3_a_pipe_that_closes_at_any_moment_replaces_nothing(bytes in 0..20_000_usize) {
-let scene = Scene::new();
-let piped = format!("{NODES}\n{}", r#"{"id": "pipe", "kind": "write_json", "from": "in", "path": "-"}"#);
-scene.folder.flow(r#""trap": {"path": "out/t.trap"}, "parameters": {"from": "new.csv"},"#, &piped);
-let mut child = scene.start(0.0);
-child.stdout.take().unwrap().read_exact(&mut vec![0; bytes]).unwrap();
-scene.assert_all_or_nothing(&ended(child), &[141]);
-}
+    #[test]
+    fn e3_a_pipe_that_closes_at_any_moment_replaces_nothing(bytes in 0..20_000_usize) {
+        let scene = Scene::new();
+        let piped = format!("{NODES}\n{}", r#"{"id": "pipe", "kind": "write_json", "from": "in", "path": "-"}"#);
+        scene.folder.flow(r#""trap": {"path": "out/t.trap"}, "parameters": {"from": "new.csv"},"#, &piped);
+        let mut child = scene.start(0.0);
+        child.stdout.take().unwrap().read_exact(&mut vec![0; bytes]).unwrap();
+        scene.assert_all_or_nothing(&ended(child), &[141]);
+    }
 }
 
 #[test]

@@ -79,55 +79,81 @@ const RECORDS: &[&str] = &[
 ];
 
 proptest! {
-#![proptest_config(seeded(300))]
+    #![proptest_config(seeded(300))]
 
-#[test]
-fn stack_traces(text in mangled(STACKS)) {
-let lines: Vec<&str> = text.split('\n').collect();
-prop_assert_eq!(stack::parse(&lines).len(), lines.len());
-}
+    #[test]
+    fn stack_traces(text in mangled(STACKS)) {
+        let lines: Vec<&str> = text.split('\n').collect();
+        prop_assert_eq!(stack::parse(&lines).len(), lines.len());
+    }
 
-#[test]
-fn date_patterns(pattern in prop_oneof![mangled(PATTERNS), prop::sample::select(PATTERNS).prop_map(String::from)], texts in prop::collection::vec(mangled(TIMES), 20)) {
-let Ok(format) = TimeFormat::compile(&[pattern]) else { return Ok(()) };
-let zone = Zone::parse("America/Chicago").unwrap();
-let mut parser = format.parser(&zone, 0);
-for text in texts {
-prop_assert!(parser.parse(&text).err().and_then(|failure| failure.span.clone()).is_none_or(|span| span.start <= text.len()));
-}
-}
+    #[test]
+    fn date_patterns(pattern in prop_oneof![mangled(PATTERNS), prop::sample::select(PATTERNS).prop_map(String::from)], texts in prop::collection::vec(mangled(TIMES), 20)) {
+        let Ok(format) = TimeFormat::compile(&[pattern]) else { return Ok(()) };
+        let zone = Zone::parse("America/Chicago").unwrap();
+        let mut parser = format.parser(&zone, 0);
+        for text in texts {
+            prop_assert!(
+                parser
+                    .parse(&text)
+                    .err()
+                    .and_then(|failure| failure.span.clone())
+                    .is_none_or(|span| span.start <= text.len())
+            );
+        }
+    }
 
-#[test]
-fn commands(lines in prop::collection::vec(prop_oneof![mangled(COMMANDS), Just("step".to_owned())], 12)) {
-let plan = compile(&Document::parse(FLOWS[0]).unwrap(), &Overrides::default(), &Registry::default()).runnable().unwrap();
-let mut debugger = Debugger::new(plan.into(), Options::default().for_debugging());
-for command in lines.iter().filter_map(|line| Command::parse(line).ok()) {
-let answer = debugger.ask(command).to_string();
-prop_assert!(!answer.contains("possible bug") && !answer.contains("panic"), "{}", answer);
-}
-}
+    #[test]
+    fn commands(lines in prop::collection::vec(prop_oneof![mangled(COMMANDS), Just("step".to_owned())], 12)) {
+        let plan = compile(&Document::parse(FLOWS[0]).unwrap(), &Overrides::default(), &Registry::default())
+            .runnable()
+            .unwrap();
+        let mut debugger = Debugger::new(plan.into(), Options::default().for_debugging());
+        for command in lines.iter().filter_map(|line| Command::parse(line).ok()) {
+            let answer = debugger.ask(command).to_string();
+            prop_assert!(!answer.contains("possible bug") && !answer.contains("panic"), "{}", answer);
+        }
+    }
 
-#[test]
-fn flow_files(text in mangled(FLOWS)) {
-let Ok(document) = Document::parse(&text) else { return Ok(()) };
-prop_assert_eq!(Document::parse(&document.to_text()).unwrap().to_text(), document.to_text());
-let plan = compile(&document, &Overrides::default(), &Registry::default()).plan;
-let outcome = (!plan.stages.is_empty()).then(|| session::run(plan, Options { dry_run: true, ..Options::default() }));
-prop_assert!(outcome.iter().flat_map(|outcome| outcome.error()).all(|error| error.code != Code::Bug), "{:?}", outcome);
-}
+    #[test]
+    fn flow_files(text in mangled(FLOWS)) {
+        let Ok(document) = Document::parse(&text) else { return Ok(()) };
+        prop_assert_eq!(Document::parse(&document.to_text()).unwrap().to_text(), document.to_text());
+        let plan = compile(&document, &Overrides::default(), &Registry::default()).plan;
+        let outcome =
+            (!plan.stages.is_empty()).then(|| session::run(plan, Options { dry_run: true, ..Options::default() }));
+        prop_assert!(
+            outcome.iter().flat_map(|outcome| outcome.error()).all(|error| error.code != Code::Bug),
+            "{:?}",
+            outcome
+        );
+    }
 
-#[test]
-fn record_splitting(text in mangled(RECORDS), kind in 0..3_usize, size in 1..30_usize) {
-let reader = [r#""read_json", "types": {"a": "int", "b.c": "text"}"#, r#""read_csv", "types": {"a": "int"}"#, r#""read_lines", "start": "^\\W""#][kind];
-let result = |bytes| {
-let folder = Folder::new();
-let nodes = format!("{{\"id\": \"in\", \"path\": \"a\", \"kind\": {reader}}}\n{}", r#"{"id": "w", "kind": "write_json", "from": "in", "path": "out"}"#);
-folder.write("a", &text).flow(r#""trap": {"path": "t"},"#, &nodes);
-let plan = compile(&Document::load(&folder.path(crate::common::FLOW)).unwrap(), &Overrides::default(), &Registry::default()).runnable().ok()?;
-let outcome = session::run(plan, Options { batch: Size { bytes, rows: 1 }, ..Options::default() });
-assert!(outcome.error().is_none_or(|error| error.code != Code::Bug), "{outcome:?}");
-outcome.error().is_none().then(|| (outcome.report(), folder.read("out")))
-};
-prop_assert_eq!(result(size), result(1 << 16));
-}
+    #[test]
+    fn record_splitting(text in mangled(RECORDS), kind in 0..3_usize, size in 1..30_usize) {
+        let reader = [
+            r#""read_json", "types": {"a": "int", "b.c": "text"}"#,
+            r#""read_csv", "types": {"a": "int"}"#,
+            r#""read_lines", "start": "^\\W""#,
+        ][kind];
+        let result = |bytes| {
+            let folder = Folder::new();
+            let nodes = format!(
+                "{{\"id\": \"in\", \"path\": \"a\", \"kind\": {reader}}}\n{}",
+                r#"{"id": "w", "kind": "write_json", "from": "in", "path": "out"}"#
+            );
+            folder.write("a", &text).flow(r#""trap": {"path": "t"},"#, &nodes);
+            let plan = compile(
+                &Document::load(&folder.path(crate::common::FLOW)).unwrap(),
+                &Overrides::default(),
+                &Registry::default(),
+            )
+            .runnable()
+            .ok()?;
+            let outcome = session::run(plan, Options { batch: Size { bytes, rows: 1 }, ..Options::default() });
+            assert!(outcome.error().is_none_or(|error| error.code != Code::Bug), "{outcome:?}");
+            outcome.error().is_none().then(|| (outcome.report(), folder.read("out")))
+        };
+        prop_assert_eq!(result(size), result(1 << 16));
+    }
 }

@@ -19,41 +19,48 @@ const LEFT_ALONE: [&str; 3] = ["Quit", "Open log", "On Spark"];
 const EXAMPLES: [&str; 4] = ["Web log", "Messy orders", "Application logs", "Order book"];
 
 proptest! {
-#![proptest_config(Config {
-cases: 4 * std::env::var("TRAPLINE_CASES").map_or(1, |times| times.parse().unwrap()),
-rng_seed: RngSeed::Fixed(1),
-failure_persistence: None,
-max_shrink_iters: 0,
-..Config::default()
-})]
+    #![proptest_config(Config {
+        cases: 4 * std::env::var("TRAPLINE_CASES").map_or(1, |times| times.parse().unwrap()),
+        rng_seed: RngSeed::Fixed(1),
+        failure_persistence: None,
+        max_shrink_iters: 0,
+        ..Config::default()
+    })]
 
-#[test]
-fn random_clicks_and_typing_find_no_bug(
-example in prop::sample::select(&EXAMPLES[..]),
-moves in prop::collection::vec((any::<[prop::sample::Index; 2]>(), 0..14, "[a-z0-9(*'é -]{1,4}"), 70),
-) {
-let mut user = User::new();
-user.click(example);
-for ([which, other], kind, text) in moves {
-let is_control = |node: &egui_kittest::Node| {
-let node = node.accesskit_node();
-let is_named = node.label().is_some_and(|name| !LEFT_ALONE.contains(&name.as_str()));
-// Most controls only add a node, so few of those are kept.
-let is_dull = node.label().is_some_and(|name| name.starts_with("Add ") && kind != 13);
-is_named && !is_dull && !node.is_disabled() && !matches!(node.role(), Role::Label | Role::TextRun) && node.bounding_box().is_some()
-};
-let places: Vec<_> = user.harness.root().children_recursive().filter(is_control).map(|node| node.rect().center()).collect();
-let (place, other) = (*which.get(&places), *other.get(&places));
-match kind {
-0 => user.drag_between(place, other),
-1 => user.event(Event::Text(text)),
-2 => user.key(*which.get(&[Key::F5, Key::F10, Key::F11, Key::F9, Key::Delete, Key::Enter, Key::Escape])),
-3 => user.command_key(*which.get(&[Key::Z, Key::R, Key::D, Key::K])),
-_ => user.drag_between(place, place),
-};
-prop_assert!(!user.shows("possible bug"), "{:?}", user.texts());
-}
-}
+    #[test]
+    fn random_clicks_and_typing_find_no_bug(
+        example in prop::sample::select(&EXAMPLES[..]),
+        moves in prop::collection::vec((any::<[prop::sample::Index; 2]>(), 0..14, "[a-z0-9(*'é -]{1,4}"), 70),
+    ) {
+        let mut user = User::new();
+        user.click(example);
+        for ([which, other], kind, text) in moves {
+            let is_control = |node: &egui_kittest::Node| {
+                let node = node.accesskit_node();
+                let is_named = node.label().is_some_and(|name| !LEFT_ALONE.contains(&name.as_str()));
+                // Most controls only add a node, so few of those are kept.
+                let is_dull = node.label().is_some_and(|name| name.starts_with("Add ") && kind != 13);
+                is_named
+                    && !is_dull
+                    && !node.is_disabled()
+                    && !matches!(node.role(), Role::Label | Role::TextRun)
+                    && node.bounding_box().is_some()
+            };
+            let places: Vec<_> =
+                user.harness.root().children_recursive().filter(is_control).map(|node| node.rect().center()).collect();
+            let (place, other) = (*which.get(&places), *other.get(&places));
+            match kind {
+                0 => user.drag_between(place, other),
+                1 => user.event(Event::Text(text)),
+                2 => {
+                    user.key(*which.get(&[Key::F5, Key::F10, Key::F11, Key::F9, Key::Delete, Key::Enter, Key::Escape]))
+                }
+                3 => user.command_key(*which.get(&[Key::Z, Key::R, Key::D, Key::K])),
+                _ => user.drag_between(place, place),
+            };
+            prop_assert!(!user.shows("possible bug"), "{:?}", user.texts());
+        }
+    }
 }
 
 #[derive(Clone, serde::Deserialize, schemars::JsonSchema)]

@@ -103,7 +103,11 @@ impl Table<'_> {
             );
             let part_ui = &mut ui.new_child(UiBuilder::new().max_rect(part));
             touch = touch.or(self.show_part(part_ui, state, shown.clone(), width - edges[self.columns], &cell));
-            for index in shown {
+            // A last column of text fills the room that is left, and then has no edge to drag.
+            let fills = |index: usize| {
+                index + 1 == self.columns && edges[self.columns] < width && (self.column)(index).2 == Align::Min
+            };
+            for index in shown.filter(|&index| !fills(index)) {
                 let edge =
                     Rect::from_min_size(origin + vec2(edges[index + 1] - 3.0, 0.0), vec2(6.0, self.heading_height()));
                 state.widths[index] = (state.widths[index] + self.resize(ui, index, edge)).max(36.0);

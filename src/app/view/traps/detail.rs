@@ -32,7 +32,7 @@ pub fn show(ui: &mut Ui, workspace: &Workspace, intents: &mut Intents) {
     // The bad bytes must be in view without scrolling, even if the stack trace then is not.
     let has_source = record.note.as_ref().is_some_and(|note| note.raw.is_some());
     let (is_narrow, is_short) =
-        (ui.available_width() < 440.0, has_source && ui.available_height() < 150.0 + 17.0 * lines.len() as f32);
+        (ui.available_width() < 440.0, has_source && ui.available_height() < 160.0 + 20.0 * lines.len() as f32);
     ScrollArea::vertical().id_salt("detail").auto_shrink(false).show(ui, |ui| {
         padded(ui, |ui| {
             let heading = |ui: &mut Ui| {
