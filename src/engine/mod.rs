@@ -80,12 +80,10 @@ pub struct Options {
 
 impl Default for Options {
     fn default() -> Self {
-        let (threads, usual) = (std::thread::available_parallelism().map_or(1, usize::from), Size::default());
         Self {
-            threads,
+            threads: std::thread::available_parallelism().map_or(1, usize::from),
             on_start: || {},
-            // Few threads have few batches on the way, and can afford to hand over less often.
-            batch: Size { bytes: usual.bytes * if threads <= 2 { 2 } else { 1 }, ..usual },
+            batch: Size::default(),
             memory: *ALLOWED_MEMORY / 2,
             history: 0,
             dry_run: false,

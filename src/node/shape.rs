@@ -127,9 +127,9 @@ pub struct Size {
 }
 
 impl Default for Size {
-    /// Small enough for a batch and what is made from it to stay in one core's cache.
+    /// Small enough to stay in one core's cache, and large enough that handing it over costs little.
     fn default() -> Self {
-        Self { bytes: 256 << 10, rows: 4096 }
+        Self { bytes: 352 << 10, rows: 4096 }
     }
 }
 

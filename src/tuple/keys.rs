@@ -9,6 +9,7 @@ use arrow_buffer::{OffsetBuffer, ToByteSlice};
 
 use super::{
     Batch, Column, Interval, Type,
+    bytes::append_text,
     cell::{Read, Store},
     interval_micros,
     processor::tuned,
@@ -62,7 +63,7 @@ impl<'a> KeyPart<'a> for &'a str {
     }
 
     fn long(self, out: &mut Vec<u8>) {
-        out.extend_from_slice(self.as_bytes());
+        append_text(self.as_bytes(), out);
         out.push(LONG);
     }
 }

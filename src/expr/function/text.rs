@@ -278,10 +278,13 @@ fn recased<I: Iterator<Item = char>>(call: &mut Call, first: u8, any: impl Fn(ch
         return recased;
     }
     let text = call.all::<&str>().remove(0);
-    let single = |c: char| match (c, any(c).next(), any(c).nth(1)) {
-        (_, Some(mapped), None) | ('İ', Some(mapped), _) => mapped,
-        ('ß', ..) => 'ẞ',
-        _ => c,
+    let single = |c: char| {
+        let mut mapped = any(c);
+        match (c, mapped.next(), mapped.next()) {
+            (_, Some(mapped), None) | ('İ', Some(mapped), _) => mapped,
+            ('ß', ..) => 'ẞ',
+            _ => c,
+        }
     };
     let ascii = |c: char| if first == b'a' { c.to_ascii_uppercase() } else { c.to_ascii_lowercase() };
     written(call.len, |row, out| {
