@@ -11,9 +11,11 @@ pub fn message_pattern(message: &str) -> String {
 }
 
 pub fn push_pattern(message: &str, pattern: &mut String) {
-    let mut rest = message;
+    // What lies between `copied` and `rest` stays as it is.
+    let (mut rest, mut copied) = (message, 0);
     while let Some(first) = rest.chars().next() {
-        let after_word = || pattern.ends_with(char::is_alphanumeric);
+        let at = message.len() - rest.len();
+        let after_word = || message[copied..at].ends_with(char::is_alphanumeric);
         let (len, mask) = match first {
             '"' | '\'' if !(first == '\'' && after_word()) => match quotation(rest) {
                 Some(len) => (len, Some("‹text›")),
@@ -29,9 +31,13 @@ pub fn push_pattern(message: &str, pattern: &mut String) {
             },
             _ => (first.len_utf8(), None),
         };
-        pattern.push_str(mask.unwrap_or(&rest[..len]));
+        if let Some(mask) = mask {
+            pattern.extend([&message[copied..at], mask]);
+            copied = at + len;
+        }
         rest = &rest[len..];
     }
+    pattern.push_str(&message[copied..]);
 }
 
 /// The length of the quotation that `text` starts with, if it is closed.

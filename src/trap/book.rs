@@ -49,7 +49,7 @@ impl TrapBook {
     pub fn read(paths: &[PathBuf], corrections: &Corrections) -> Result<Self> {
         let mut book = Self::open(paths, corrections)?;
         while !book.is_complete {
-            book.index_more()?;
+            book.index(8 * ROUND * book.buffers.len())?;
         }
         Ok(book)
     }
@@ -93,7 +93,11 @@ impl TrapBook {
     /// Indexes for a few milliseconds.
     pub fn index_more(&mut self) -> Result<()> {
         // The first records are wanted at once.
-        let wanted = (self.blocks.len() * 4).clamp(1, ROUND * self.buffers.len());
+        self.index((self.blocks.len() * 4).clamp(1, ROUND * self.buffers.len()))
+    }
+
+    /// Indexes this many more blocks.
+    fn index(&mut self, wanted: usize) -> Result<()> {
         let blocks =
             std::iter::from_fn(|| self.cutter.next_block().transpose()).take(wanted).collect::<Result<Vec<_>>>()?;
         self.is_complete = blocks.len() < wanted;

@@ -1,6 +1,9 @@
 //! Making sense of a Java-style stack trace.
 
 use memchr::memmem;
+use wide::u8x16;
+
+use crate::tuple::bytes::wide_word;
 
 /// The prefix of our own exception classes, by which a trap without its companion is known to be ours.
 pub const OUR_PACKAGE: &str = "trapline.";
@@ -65,16 +68,23 @@ pub fn frame(text: &str) -> Option<(&str, &str)> {
 
 /// The length of the class name that `bytes` start with.
 pub(super) fn class_len(bytes: &[u8]) -> Option<usize> {
-    const IN_NAME: [bool; 256] = {
-        let (mut table, mut byte) = ([false; 256], 0_u8);
-        while byte < 128 {
-            table[byte as usize] = byte.is_ascii_alphanumeric() || matches!(byte, b'.' | b'_' | b'$');
-            byte += 1;
+    let (mut len, mut name_start) = (0, 0);
+    for lane in bytes.chunks(16).map(|lane| u8x16::from_array(wide_word(lane).to_le_bytes())) {
+        let is = |byte: u8| lane.simd_eq(u8x16::splat(byte));
+        let within = |lane: u8x16, first: u8, width: u8| {
+            (lane - u8x16::splat(first)).saturating_sub(u8x16::splat(width)).simd_eq(u8x16::splat(0))
+        };
+        let in_name =
+            within(lane | u8x16::splat(0x20), b'a', 25) | within(lane, b'0', 9) | is(b'.') | is(b'_') | is(b'$');
+        let run = in_name.to_bitmask().trailing_ones();
+        name_start =
+            (is(b'.').to_bitmask() & ((1 << run) - 1)).checked_ilog2().map_or(name_start, |dot| len + dot as usize + 1);
+        len += run as usize;
+        if run < 16 {
+            break;
         }
-        table
-    };
-    let len = bytes.iter().take_while(|byte| IN_NAME[usize::from(**byte)]).count();
-    let (class, name) = (&bytes[..len], bytes[..len].rsplit(|byte| *byte == b'.').next()?);
+    }
+    let (class, name) = (&bytes[..len], &bytes[name_start..len]);
     let is_packaged = name.len() < len && class[0].is_ascii_alphabetic() && name.iter().any(u8::is_ascii_lowercase);
     let is_class = is_packaged || name.ends_with(b"Exception") || name.ends_with(b"Error");
     (is_class && name.first()?.is_ascii_uppercase()).then_some(len)
