@@ -203,7 +203,12 @@ fn main() {
     window.open(save("whole.flow.json", flow));
     window.settle();
     window.0.key_press(Key::F5);
-    println!("from Run to the end of the weblog job: {:.0} ms", window.until_shown("Finished"));
+    // Looking any more often would take a core from the run.
+    let began = Instant::now();
+    while window.0.query_all_by_label_contains("Finished").next().is_none() {
+        window.frame(30);
+    }
+    println!("from Run to the end of the weblog job: {:.0} ms", milliseconds(began));
     window.click("Pause on trap");
     window.0.key_press(Key::F5);
     window.until_shown("paused here");

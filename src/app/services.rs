@@ -1,4 +1,4 @@
-use std::{path::PathBuf, sync::Arc};
+use std::{path::PathBuf, sync::Arc, time::Duration};
 
 use eframe::egui::Context;
 
@@ -40,7 +40,8 @@ impl Services {
             options: Options { log_folder: Some(state_folder.clone()), ..Options::default() },
             data_folder,
             state_folder,
-            wake: Arc::new(move || ctx.request_repaint()),
+            // With no delay egui draws two frames, which without a graphics card takes a core from the run.
+            wake: Arc::new(move || ctx.request_repaint_after(Duration::from_millis(1))),
         }
     }
 }
