@@ -7,7 +7,6 @@ use crate::{
     error::{Code, Error},
     flow::{Document, Overrides},
     format::write_whole,
-    node::Paths,
     suggest::{Answers, suggest},
 };
 
@@ -44,16 +43,13 @@ impl App {
     /// Without `is_asked_for`, a file that looks like another format is left for the flow's check to report.
     pub(super) fn detect(&mut self, id: String, is_asked_for: bool) {
         let Some((tab, workspace)) = self.flow_tab().zip(self.workspace()) else { return };
-        let (document, Overrides { parameters, working_folder, .. }) =
-            (workspace.editor.document(), &workspace.editor.overrides);
+        let document = workspace.editor.document();
         let Some((kind, written)) =
             document.find(&id).and_then(|node| Some((node.kind.clone(), node.settings.get("path")?.as_str()?)))
         else {
             return;
         };
-        let path =
-            Paths { folder: document.folder(), defaults: &document.parameters, overrides: parameters, working_folder }
-                .resolve(written);
+        let path = workspace.editor.overrides.paths(document).resolve(written);
         self.spawn(move || {
             let found = path.and_then(|path| suggest(&path, Answers::default())).and_then(|mut found| {
                 let reader = found.document.nodes.swap_remove(0);

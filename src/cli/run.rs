@@ -15,7 +15,6 @@ use crate::{
     engine::{Ending, Options, Outcome},
     error::{Error, Log},
     flow::{Document, Plan},
-    format::Destination,
     node::Registry,
     session::{Event, Session},
 };
@@ -56,8 +55,7 @@ pub fn drive(
     }
     finish::tell_notices(&plan);
     let (interrupt, follows) = (Interrupt::listen(), plan.follower().is_some());
-    let is_piped = plan.nodes.iter().filter_map(|node| node.writes.as_deref()).any(Destination::is_stream);
-    let has_the_screen = !options.verbose && !is_piped;
+    let has_the_screen = !options.verbose && !plan.is_piped();
     let mut client = match start(plan, options.clone()) {
         Ok(session) => Client { session, interrupt, is_stopping: false, has_the_screen, progress: None },
         Err(error) => return refuse(vec![error], &options, report),

@@ -112,7 +112,6 @@ impl Debugger {
         }
     }
 
-    /// What it takes to ask about this run's lineage, on any thread.
     /// Goes on through every pause.
     pub fn run_to_end(&mut self) -> Outcome {
         loop {
@@ -127,6 +126,7 @@ impl Debugger {
         self.cursor.run.evidence()
     }
 
+    /// What it takes to ask about this run's lineage, on any thread.
     pub fn inquiry(&self) -> Inquiry {
         let Options { journal, batch, .. } = self.cursor.run.options().clone();
         Inquiry { plan: self.plan().clone(), journal, batch, cancelled: Arc::default() }

@@ -9,11 +9,11 @@ use std::{
 
 use super::{
     Options, Part, Pass, Spot,
-    runner::{Turnstile, Work, lock},
+    runner::{Turnstile, Work},
     verdict::Tally,
 };
 use crate::{
-    error::{Error, Result},
+    error::{Error, Result, lock},
     flow::{Plan, PlanNode, Step},
     format::{Destination, Staged, sweep, take_turn},
     node::{Context, Emission, Gathering, Lookup, Ordered, Row, Shape, SinkWriter},

@@ -7,7 +7,7 @@ use super::{
 use crate::{
     error::{Code, Error, Result},
     flow::{Plan, Wire},
-    format::{Destination, Listing},
+    format::Listing,
     node::{Gathering, Lookup, Row, Shape},
     tuple::Batch,
 };
@@ -66,10 +66,11 @@ impl Run {
     /// Adds a change made by hand at a place. It takes effect when the run starts again.
     pub fn amend(&mut self, entry: Entry, place: Place) -> Result<()> {
         self.check_repeatable("cannot change a row")?;
-        let is_piped = self.plan.nodes.iter().filter_map(|node| node.writes.as_deref()).any(Destination::is_stream);
         let why = match self.options.journal.0.iter().find(|made| made.stage > entry.stage) {
             Some(later) => format!("it could move the row of a later change: {}", later.description),
-            None if is_piped && self.reveal.is_past(place) => "what follows it has already gone down a pipe".into(),
+            None if self.plan.is_piped() && self.reveal.is_past(place) => {
+                "what follows it has already gone down a pipe".into()
+            }
             None => {
                 Arc::make_mut(&mut self.options.journal.0).push(entry);
                 return self.reveal.start_views(&self.plan, &self.options);

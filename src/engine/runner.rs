@@ -2,7 +2,7 @@
 
 use std::{
     sync::{
-        Arc, Condvar, Mutex, MutexGuard, PoisonError,
+        Arc, Condvar, Mutex, PoisonError,
         atomic::{AtomicBool, Ordering},
     },
     time::{Duration, Instant},
@@ -10,7 +10,7 @@ use std::{
 
 use super::{Crossing, Journal, Mishap, Pass, Scouts, Side, Spot, diagnosis, guard};
 use crate::{
-    error::{Error, Result},
+    error::{Error, Result, lock},
     flow::{Plan, Step},
     format::Records,
     node::{Context, Operation, Ordered, Output, Parcel, both_versions},
@@ -50,11 +50,6 @@ impl Turnstile {
         self.moved.notify_all();
         Ok(output)
     }
-}
-
-/// A panic is reported where it happens, so a poisoned lock has nothing to add.
-pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 pub struct Runner {

@@ -2,8 +2,11 @@
 
 use std::sync::{Arc, Mutex};
 
-use super::{Pass, Spot, runner::lock};
-use crate::{error::Failure, flow::Plan};
+use super::{Pass, Spot};
+use crate::{
+    error::{Failure, lock},
+    flow::Plan,
+};
 
 /// A row that a scout was looking for, or could not test.
 #[derive(Clone)]

@@ -8,12 +8,9 @@ use std::{
 
 use crossbeam_channel::{Receiver, RecvTimeoutError, Sender, bounded};
 
-use super::{
-    Pass,
-    runner::{Runner, lock},
-};
+use super::{Pass, runner::Runner};
 use crate::{
-    error::{Error, Result, catch},
+    error::{Error, Result, catch, lock},
     node::{Feed, Size},
 };
 

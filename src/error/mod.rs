@@ -13,6 +13,7 @@ use std::{fmt, io, path::Path};
 pub use code::{Code, Source};
 pub use failure::{Cause, Failure};
 pub use log::Log;
+pub(crate) use panic::lock;
 pub use panic::{Panic, abandon, catch};
 pub use pattern::{message_pattern, push_pattern};
 use serde::Serialize;

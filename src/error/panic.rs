@@ -1,7 +1,7 @@
 use std::{
     cell::{Cell, RefCell},
     panic::{self, AssertUnwindSafe},
-    sync::Once,
+    sync::{Mutex, MutexGuard, Once, PoisonError},
 };
 
 use super::{Error, Failure};
@@ -39,6 +39,11 @@ impl From<Panic> for Error {
 /// Leaves for the nearest [`catch`], from where an error cannot be returned.
 pub fn abandon(error: Error) -> ! {
     panic::resume_unwind(Box::new(error))
+}
+
+/// A panic is reported where it happens, so a poisoned lock has nothing to add.
+pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 /// Runs `work`, and catches a panic in it without printing anything.

@@ -54,6 +54,11 @@ impl Plan {
             .collect()
     }
 
+    /// Whether a sink writes to a stream, from which rows cannot be taken back.
+    pub(crate) fn is_piped(&self) -> bool {
+        self.nodes.iter().filter_map(|node| node.writes.as_deref()).any(Destination::is_stream)
+    }
+
     /// The folders that it writes files in.
     pub fn folders(&self) -> BTreeSet<PathBuf> {
         let files =

@@ -34,6 +34,18 @@ pub struct Overrides {
     pub clock: Option<jiff::Timestamp>,
 }
 
+impl Overrides {
+    /// What resolves the paths that `document` names.
+    pub(crate) fn paths<'a>(&'a self, document: &'a Document) -> Paths<'a> {
+        Paths {
+            folder: document.folder(),
+            defaults: &document.parameters,
+            overrides: &self.parameters,
+            working_folder: &self.working_folder,
+        }
+    }
+}
+
 #[derive(Clone, Debug)]
 pub enum StandIn {
     Files(Listing),
@@ -62,12 +74,7 @@ impl Compiled {
 pub fn compile(document: &Document, overrides: &Overrides, registry: &Registry) -> Compiled {
     let mut properties = document.properties.clone();
     properties.extend(overrides.properties.clone());
-    let paths = Paths {
-        folder: document.folder(),
-        defaults: &document.parameters,
-        overrides: &overrides.parameters,
-        working_folder: &overrides.working_folder,
-    };
+    let paths = overrides.paths(document);
     let clock = overrides.clock.unwrap_or_else(jiff::Timestamp::now);
     let run = RunInfo {
         started: clock.strftime("%Y-%m-%dT%H:%M:%SZ").to_string(),

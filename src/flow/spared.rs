@@ -8,7 +8,6 @@ use super::{Document, Overrides, as_run, clash::is_same};
 use crate::{
     error::{Code, Error, Result},
     format::{COMPANION_SUFFIX, Listing, with_suffix},
-    node::Paths,
     trap::TrapBook,
 };
 
@@ -30,12 +29,7 @@ impl Spared {
 
     /// This goes by what the flow says, since one whose input has changed may not compile as far as its sinks.
     pub fn add_flow(&mut self, document: &Document, overrides: &Overrides) {
-        let paths = Paths {
-            folder: document.folder(),
-            defaults: &document.parameters,
-            overrides: &overrides.parameters,
-            working_folder: &overrides.working_folder,
-        };
+        let paths = overrides.paths(document);
         let traps = document.nodes.iter().filter_map(|node| node.trap.as_ref()?.get("path"));
         let named = document.nodes.iter().filter_map(|node| node.settings.get("path")).chain(traps);
         let named = named.chain(document.trap.iter().filter_map(|trap| trap.get("path"))).filter_map(Value::as_str);

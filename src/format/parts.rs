@@ -50,7 +50,7 @@ pub fn is_ours(folder: &Path) -> bool {
     folder.join(MARKER).is_file() && fs::read_dir(folder).is_ok_and(|mut entries| entries.all(is_ours))
 }
 
-pub(super) fn check_replaceable(target: &Path) -> io::Result<()> {
+fn check_replaceable(target: &Path) -> io::Result<()> {
     if target.is_dir() && !is_ours(target) {
         Err(io::Error::other("it is a folder, and holds more than a run's parts"))
     } else {
@@ -70,6 +70,13 @@ pub(super) fn swap_in(new: &Path, target: &Path) -> io::Result<()> {
     fs::rename(new, target).or_else(|error| fs::rename(&old, target).and(Err(error)))
 }
 
+/// Where to stage what will replace `target`: the folder that holds it, made if need be.
+pub(super) fn staging_folder(target: &Path) -> io::Result<&Path> {
+    check_replaceable(target)?;
+    let folder = target.parent().unwrap_or(target);
+    fs::create_dir_all(folder).map(|()| folder)
+}
+
 /// A folder being filled under a hidden name beside its target. Dropping it leaves the target as it was.
 pub struct StagedFolder {
     target: PathBuf,
@@ -83,9 +90,7 @@ impl StagedFolder {
     }
 
     fn try_create(target: PathBuf) -> io::Result<Self> {
-        check_replaceable(&target)?;
-        let folder = target.parent().unwrap_or(&target);
-        fs::create_dir_all(folder)?;
+        let folder = staging_folder(&target)?;
         let temporary = tempfile::Builder::new().prefix(PREFIX).suffix(SUFFIX).tempdir_in(folder)?;
         let lock = File::create(temporary.path().join(MARKER))?;
         let _ = lock.try_lock();

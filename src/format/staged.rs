@@ -26,9 +26,7 @@ impl Staged {
     }
 
     fn try_create(target: PathBuf) -> io::Result<Self> {
-        parts::check_replaceable(&target)?;
-        let folder = target.parent().unwrap_or(&target);
-        fs::create_dir_all(folder)?;
+        let folder = parts::staging_folder(&target)?;
         let mut builder = tempfile::Builder::new();
         // Left to itself a temporary file is private, which an ordinary output is not.
         #[cfg(unix)]

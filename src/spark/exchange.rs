@@ -4,13 +4,13 @@ use std::{
     collections::BTreeMap,
     io::{self, BufRead, Write},
     path::Path,
-    sync::{Mutex, PoisonError},
+    sync::Mutex,
 };
 
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    error::{Error, Result},
+    error::{Error, Result, lock},
     node::spill::{BatchFile, Batches, Block},
     tuple::Batch,
 };
@@ -67,7 +67,7 @@ impl Inbox {
     }
 
     pub fn take(&self, channel: Channel) -> Result<Batches> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner).remove(&channel).unwrap_or_default().read()
+        lock(&self.0).remove(&channel).unwrap_or_default().read()
     }
 }
 
@@ -85,8 +85,7 @@ pub struct Outbox(Mutex<BTreeMap<(Channel, usize), Block>>);
 
 impl Outbox {
     pub fn send(&self, channel: Channel, task: usize, rows: &Batch) -> Result<()> {
-        let full =
-            self.0.lock().unwrap_or_else(PoisonError::into_inner).entry((channel, task)).or_default().add(rows)?;
+        let full = lock(&self.0).entry((channel, task)).or_default().add(rows)?;
         full.map_or(Ok(()), |bytes| write_block(channel, task, &bytes))
     }
 
@@ -96,7 +95,7 @@ impl Outbox {
     }
 
     pub fn flush(&self) -> Result<()> {
-        let mut blocks = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut blocks = lock(&self.0);
         blocks.iter_mut().try_for_each(|(&(channel, task), block)| {
             block.take()?.map_or(Ok(()), |bytes| write_block(channel, task, &bytes))
         })

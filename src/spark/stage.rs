@@ -2,7 +2,7 @@
 
 use std::{
     collections::BTreeMap,
-    sync::{Arc, Mutex, PoisonError},
+    sync::{Arc, Mutex},
 };
 
 use super::{
@@ -15,7 +15,7 @@ use super::{
 use crate::{
     debug::Debugger,
     engine::{Options, Part, Pass},
-    error::{Error, Result},
+    error::{Error, Result, lock},
     flow::Plan,
     format::parts::part_name,
     node::{
@@ -113,7 +113,7 @@ impl Share {
     }
 
     fn send_unmatched(&self) -> Result<()> {
-        let mut lookups = self.lookups.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut lookups = lock(&self.lookups);
         for (node, lookup) in lookups.iter_mut().filter(|_| self.survey.is_none()) {
             let rows = lookup.leftover_rows();
             let numbers = collect(rows.iter().map(|&row| i64::from(row)));
@@ -141,8 +141,7 @@ impl Share {
     /// Sends on rows that a node holds, or that a surveyed node passed.
     fn send(&self, node: usize, rows: &Batch) -> Result<()> {
         let (Task { plan, job, outbox, .. }, held) = (&*self.task, Channel::held(node));
-        let (partitions, mut sent) =
-            (job.schedule.partitions, self.sent.lock().unwrap_or_else(PoisonError::into_inner));
+        let (partitions, mut sent) = (job.schedule.partitions, lock(&self.sent));
         let sent = sent.entry(node).or_default();
         let (batches, first) = std::mem::replace(sent, (sent.0 + 1, sent.1 + rows.len() as i64));
         let numbered = || {
@@ -204,7 +203,7 @@ impl Part for Share {
         let mut lookup = self.lookup(node)?;
         let probe = lookup.probe();
         if matches!(&self.task.plan.nodes[node].shape, Shape::Join(join) if join.emits_leftovers()) {
-            self.lookups.lock().unwrap_or_else(PoisonError::into_inner).insert(node, lookup);
+            lock(&self.lookups).insert(node, lookup);
         }
         Ok(probe)
     }

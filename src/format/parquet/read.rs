@@ -1,8 +1,9 @@
 //! A file's rows in batches. Each column has a decoder of its own, which only moves when its values are asked for.
+//! A decoder is taken out while it works, so a panic leaves nothing half done behind a lock.
 
 use std::{
     collections::VecDeque,
-    sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError, Weak},
+    sync::{Arc, Mutex, OnceLock, Weak},
 };
 
 use arrow_array::ArrayRef;
@@ -10,7 +11,7 @@ use parquet::arrow::arrow_reader::ParquetRecordBatchReader;
 
 use super::{ParquetFile, convert::convert};
 use crate::{
-    error::{Result, abandon, catch},
+    error::{Result, abandon, catch, lock},
     tuple::{Batch, Column, Faults, Rows, Unbuilt},
 };
 
@@ -37,11 +38,6 @@ pub struct StoredBatch {
     number: u64,
     len: usize,
     decoded: Vec<OnceLock<ArrayRef>>,
-}
-
-/// A decoder is taken out while it works, so a panic leaves nothing half done behind a lock.
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 impl Reader {

@@ -103,14 +103,19 @@ fn plain_string(value: &str) -> Option<&str> {
 }
 
 pub fn write_string(text: &str, out: &mut Vec<u8>) {
-    let [quote, backslash, control] = [b'"', b'\\', 0x1F].map(u8x16::splat);
-    if !has_any(text.as_bytes(), |lane| lane.simd_eq(quote) | lane.simd_eq(backslash) | lane.min(control).simd_eq(lane))
-    {
+    if !has_any(text.as_bytes(), special_bytes) {
         out.push(b'"');
         append_text(text.as_bytes(), out);
         return out.push(b'"');
     }
     serde_json::to_writer(out, text).expect("writing a string to memory cannot fail");
+}
+
+/// The bytes that a string cannot hold unescaped.
+#[inline(always)]
+fn special_bytes(lane: u8x16) -> u8x16 {
+    let [quote, backslash, control] = [b'"', b'\\', 0x1F].map(u8x16::splat);
+    lane.simd_eq(quote) | lane.simd_eq(backslash) | lane.min(control).simd_eq(lane)
 }
 
 #[cold]

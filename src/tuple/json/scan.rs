@@ -1,7 +1,5 @@
 //! Checks everyday JSON and finds an object's members. Whatever it does not accept goes to `serde_json`, which has the last word.
 
-use wide::u8x16;
-
 use crate::tuple::{
     bytes::{masks, wide_word},
     digits::Digits,
@@ -100,10 +98,7 @@ impl<'a> Scanner<'a> {
     }
 
     fn load(&mut self, at: usize) {
-        let [quote, backslash, control] = [b'"', b'\\', 0x1F].map(u8x16::splat);
-        [self.special] = masks(self.bytes, at, |lane| {
-            [lane.simd_eq(quote) | lane.simd_eq(backslash) | lane.min(control).simd_eq(lane)]
-        });
+        [self.special] = masks(self.bytes, at, |lane| [super::special_bytes(lane)]);
         self.block = at;
     }
 
