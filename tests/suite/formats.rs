@@ -110,6 +110,26 @@ fn a_parquet_column_that_is_seldom_used_still_has_its_values_and_failures() {
 }
 
 #[test]
+fn a_parquet_file_that_is_written_over_fails_the_run() {
+    let (folder, mut bytes) = (Folder::new(), long_parquet().0);
+    folder.write("a.parquet", &bytes).flow(
+        "",
+        r#"{"id": "in", "kind": "read_parquet", "path": "a.parquet", "columns": "tag"}
+        {"id": "out", "kind": "write_csv", "from": "in", "path": "out.csv"}"#,
+    );
+    let file = std::fs::File::options().write(true).open(folder.path("a.parquet")).unwrap();
+    file.set_modified(std::time::UNIX_EPOCH).unwrap();
+    let plan = folder.plan(&Default::default());
+    // The layout stays the same, so the library itself notices nothing.
+    let tag = bytes.windows(4).position(|text| text == b"tag ").unwrap();
+    bytes[tag] = b'T';
+    folder.write("a.parquet", bytes);
+    let outcome = trapline::session::run(plan, Default::default());
+    assert_eq!(outcome.error().map(|error| error.code), Some(trapline::error::Code::InputChanged));
+    assert!(!folder.path("out.csv").exists());
+}
+
+#[test]
 fn a_damaged_parquet_column_ends_the_run_that_uses_it() {
     let (folder, (mut bytes, tag)) = (Folder::new(), long_parquet());
     bytes[tag..tag + 40].fill(0xFF);

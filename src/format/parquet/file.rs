@@ -24,7 +24,7 @@ use parquet::{
 use super::convert::{convert, our_type};
 use crate::{
     error::{Code, Error, Result},
-    format::{InputFile, read_at},
+    format::{InputFile, input::modified, read_at},
     tuple::{Faults, Schema, Type},
 };
 
@@ -93,6 +93,15 @@ impl ParquetFile {
 
     pub fn error(&self, why: impl std::fmt::Display) -> Error {
         unreadable(&self.input, why)
+    }
+
+    /// Columns are read long after the footer, and must come from the same file as it did.
+    pub fn check_unchanged(&self) -> Result<()> {
+        let now = self.file.file.metadata().map_err(|error| self.input.error(&error))?;
+        match &self.input.fingerprint {
+            Some(pinned) if (pinned.size, pinned.modified) != (now.len(), modified(&now)) => Err(self.input.changed()),
+            _ => Ok(()),
+        }
     }
 
     fn group_sizes(&self) -> impl Iterator<Item = u64> {

@@ -107,8 +107,9 @@ impl StoredBatch {
                 _ if self.number <= MAX_LAG => (0, file.batches(columns[index].place, 0, *batch_rows)?),
                 _ => (self.number, file.batches(columns[index].place, self.first_row(), *batch_rows)?),
             };
-            let stored =
-                decoder.next().ok_or_else(|| file.error("a column ends early"))?.map_err(|error| file.error(error))?;
+            let stored = decoder.next();
+            file.check_unchanged()?;
+            let stored = stored.ok_or_else(|| file.error("a column ends early"))?.map_err(|error| file.error(error))?;
             if let Some(owner) = self.reader.held(number) {
                 owner.decoded[index].get_or_init(|| stored.column(0).clone());
             }
