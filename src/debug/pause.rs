@@ -161,11 +161,10 @@ impl Position {
                 .filter(|name| has_row && schema.position(name).is_none())
                 .map(str::to_owned)
                 .collect(),
-            path: pass
-                .trail(plan, index, input_row)
+            path: Vec::from_iter(pass.trail(plan, index, input_row))
                 .iter()
                 .rev()
-                .map(|&step| plan.nodes[steps[step].node].id.clone())
+                .map(|&(step, _)| plan.nodes[steps[step].node].id.clone())
                 .collect(),
             fate,
         }

@@ -56,7 +56,7 @@ impl Appending {
     /// Writes what lies after one spot, up to and including another.
     pub fn write(&mut self, plan: &Plan, pass: &Pass, after: Option<Spot>, spot: Spot) -> Result<()> {
         for mishap in pass.mishaps_in(after, spot) {
-            mishap.write_to(&mut self.traps)?;
+            pass.write_to(&mut self.traps, mishap)?;
         }
         self.traps.iter_mut().try_for_each(TrapWriter::flush)?;
         for (node, writer) in &mut self.sinks {

@@ -147,7 +147,7 @@ impl Commit {
         let mishaps = pass.mishaps_in(None, through);
         self.tally.add(&self.plan, pass, mishaps);
         for mishap in mishaps {
-            mishap.write_to(&mut self.traps)?;
+            pass.write_to(&mut self.traps, mishap)?;
         }
         Ok(())
     }

@@ -1,78 +1,96 @@
 //! Writing up a failure for its trap: message, stack trace, arguments and note.
 
-use std::fmt::Write;
+use std::borrow::Cow;
 
 use super::{Pass, Spot};
 use crate::{
-    error::{Cause, Failure, message_pattern},
-    flow::{Plan, PlanNode},
+    error::{Failure, message_pattern},
+    flow::Plan,
     node::Shape,
-    trap::{Failed, Note, stack::OUR_PACKAGE},
+    trap::{Failed, Note, emptied, stack::OUR_PACKAGE},
+    tuple::Value,
 };
 
-pub fn write_up(plan: &Plan, pass: &Pass, spot: Spot, failure: &Failure) -> Failed {
+/// It writes over an earlier one, because finding fresh memory for each text would take most of the time.
+pub fn write_up(plan: &Plan, pass: &Pass, spot: Spot, failure: &Failure, failed: &mut Failed) {
     let step = &plan.stages[pass.stage].steps[spot.step as usize];
-    let node = &plan.nodes[step.node];
-    let (schema, input) = (plan.input_schema(step.node, step.inlet), &pass.crossings[spot.step as usize].input);
-    let value = |index: usize| {
-        input.columns[index].value(schema[index].ty, spot.row as usize).to_text().map(String::into_bytes)
-    };
-    let named = |index: usize| (schema[index].name.clone(), value(index));
-    let raw = pass.provenance.raw(spot.transaction);
+    let (node, schema) = (&plan.nodes[step.node], plan.input_schema(step.node, step.inlet));
     let kept = node.trap.and_then(|trap| plan.traps[trap].fields.as_ref());
-    let (fields, arguments) = match (kept, step.inlet, raw) {
-        (Some(names), ..) => names.iter().map(|name| (name.clone(), schema.find(name).ok().and_then(value))).unzip(),
-        (None, None, Some(raw)) => (vec!["record".to_owned()], vec![Some(raw.to_vec())]),
-        (None, Some(0), _) => node.arguments.iter().copied().map(named).unzip(),
-        (None, ..) => (0..schema.len()).map(named).unzip(),
-    };
-    let mut note = Note {
-        node: node.id.clone(),
-        fields,
-        field: failure.field.clone(),
-        span: failure.span.as_ref().map(|span| [span.start, span.end]),
-        ..Note::at(&plan.root(pass.stage).id, &pass.provenance, spot.transaction)
-    };
-    if kept.is_none() {
-        keep_for_replay(plan, pass, spot, &mut note);
+    keep_arguments(plan, pass, spot, kept.map(Vec::as_slice), failed);
+
+    let Failed { element_trace, message, stack, note, .. } = failed;
+    note.move_to(&plan.root(pass.stage).id, &pass.provenance, spot.transaction);
+    note.node.clone_from(&node.id);
+    note.field = failure.field.as_ref().map(|field| emptied(&mut note.field) + field.as_str());
+    note.span = failure.span.as_ref().map(|span| [span.start, span.end]);
+    (note.after, note.tuple) = (None, None);
+    match kept {
+        None => keep_for_replay(plan, pass, spot, note),
+        Some(_) => (note.raw, note.input) = (None, None),
     }
+
     // A message can quote any of the node's arguments, so it is masked unless the trap keeps them all.
     let is_kept = |index: &usize| kept.is_some_and(|names| names.iter().any(|name| schema.find(name) == Ok(*index)));
     let is_masked = kept.is_some() && (failure.foreign || step.inlet != Some(0) || !node.arguments.iter().all(is_kept));
-    let wording = |cause: &Cause| match (is_masked, failure.foreign) {
-        (false, _) => cause.message.clone(),
-        (true, false) => message_pattern(&cause.message),
-        (true, true) => "The message is withheld, because the trap keeps only some fields".to_owned(),
+    let wording = |message| match (is_masked, failure.foreign) {
+        (false, _) => Cow::Borrowed(message),
+        (true, false) => message_pattern(message).into(),
+        (true, true) => "The message is withheld, because the trap keeps only some fields".into(),
     };
-    let chain: Vec<(&str, String)> = failure.chain.iter().rev().map(|cause| (&*cause.class, wording(cause))).collect();
-    let stack = stack_trace(plan, pass, spot, failure, &chain, node);
-    let message = chain.into_iter().next().map(|(_, message)| message).unwrap_or_default();
-    Failed { element_trace: [&node.id, "(", &node.declared, ")"].concat(), message, stack, arguments, note }
+    [&mut *element_trace, message, stack].into_iter().for_each(String::clear);
+    element_trace.extend([&node.id, "(", &node.declared, ")"]);
+    *message += &wording(&failure.outer().message);
+    stack.extend([OUR_PACKAGE, &failure.outer().class, ": ", message]);
+    add_frames(plan, pass, spot, failure, stack);
+    for cause in failure.chain.iter().rev().skip(1) {
+        stack.extend(["\nCaused by: ", OUR_PACKAGE, &cause.class, ": ", &wording(&cause.message)]);
+    }
 }
 
-fn stack_trace(
-    plan: &Plan,
-    pass: &Pass,
-    spot: Spot,
-    failure: &Failure,
-    chain: &[(&str, String)],
-    node: &PlanNode,
-) -> String {
-    let mut stack = String::with_capacity(512);
-    stack.extend([OUR_PACKAGE, chain[0].0, ": ", &chain[0].1]);
-    let mut frame = |name: &str, location: &str| stack.extend(["\n\tat ", name, "(", location, ")"]);
+/// The fields that the trap names, or else those that the node was working on.
+fn keep_arguments(plan: &Plan, pass: &Pass, spot: Spot, kept: Option<&[String]>, failed: &mut Failed) {
+    let step = &plan.stages[pass.stage].steps[spot.step as usize];
+    let (schema, input) = (plan.input_schema(step.node, step.inlet), &pass.crossings[spot.step as usize].input);
+    let value = |index: usize| match input.columns[index].value(schema[index].ty, spot.row as usize) {
+        Value::Text(text) => Some(text.into_bytes()),
+        value => value.to_text().map(String::into_bytes),
+    };
+    let (names, values) = (&mut failed.note.fields, &mut failed.arguments);
+    let mut spare = values.pop().flatten().unwrap_or_default();
+    values.clear();
+    let mut keep = |name: &str, value: Option<Vec<u8>>| {
+        names.resize_with(names.len().max(values.len() + 1), String::new);
+        name.clone_into(&mut names[values.len()]);
+        values.push(value);
+    };
+    match (kept, step.inlet, pass.provenance.raw(spot.transaction)) {
+        (Some(kept), ..) => kept.iter().for_each(|name| keep(name, schema.find(name).ok().and_then(value))),
+        (None, None, Some(raw)) => {
+            raw.clone_into(&mut spare);
+            keep("record", Some(spare));
+        }
+        (None, Some(0), _) => {
+            plan.nodes[step.node].arguments.iter().for_each(|&index| keep(&schema[index].name, value(index)))
+        }
+        (None, ..) => (0..schema.len()).for_each(|index| keep(&schema[index].name, value(index))),
+    }
+    names.truncate(values.len());
+}
+
+fn add_frames(plan: &Plan, pass: &Pass, spot: Spot, failure: &Failure, stack: &mut String) {
+    let node_at = |step: usize| &plan.nodes[plan.stages[pass.stage].steps[step].node];
+    let mut frame = |name: &str, location: &[&str]| {
+        stack.extend(["\n\tat ", name, "("]);
+        stack.extend(location.iter().copied());
+        stack.push(')');
+    };
     for (name, location) in &failure.frames {
-        frame(name, location.as_ref().unwrap_or(&node.declared));
+        frame(name, &[location.as_ref().unwrap_or(&node_at(spot.step as usize).declared)]);
     }
-    for step in pass.trail(plan, spot.step as usize, spot.row) {
-        let passed = &plan.nodes[plan.stages[pass.stage].steps[step].node];
-        frame(&passed.id, &passed.declared);
+    for (step, _) in pass.trail(plan, spot.step as usize, spot.row) {
+        frame(&node_at(step).id, &[&node_at(step).declared]);
     }
-    frame(&plan.root(pass.stage).id, &pass.position(plan, spot.transaction));
-    for (class, message) in &chain[1..] {
-        let _ = write!(stack, "\nCaused by: {OUR_PACKAGE}{class}: {message}");
-    }
-    stack
+    frame(&plan.root(pass.stage).id, &pass.position_in_parts(plan, spot.transaction, &mut itoa::Buffer::new()));
 }
 
 /// An ordered node's output depends on the records before, so a replay has to start below the last of them.
@@ -83,7 +101,7 @@ fn keep_for_replay(plan: &Plan, pass: &Pass, spot: Spot, note: &mut Note) {
     if !(0..spot.step as usize).any(is_ordered) {
         return;
     }
-    let trail = pass.trail_rows(plan, spot.step as usize, spot.row);
+    let trail = Vec::from_iter(pass.trail(plan, spot.step as usize, spot.row));
     if let Some(pair) = trail.windows(2).find(|pair| is_ordered(pair[1].0)) {
         let (below, row) = pair[0];
         note.after = steps[below].inlet.map(|inlet| plan.wire_name(plan.nodes[steps[below].node].inputs[inlet]));

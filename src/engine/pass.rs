@@ -6,7 +6,7 @@ use crate::{
     flow::{Plan, Step, Wire},
     format::Provenance,
     node::Output,
-    trap::{Failed, Spelled, TrapWriter},
+    trap::{Failed, Spelled, Spellings, TrapWriter},
     tuple::Batch,
 };
 
@@ -20,6 +20,7 @@ pub struct Pass {
     pub crossings: Vec<Crossing>,
     /// In order of place.
     pub mishaps: Vec<Mishap>,
+    pub spellings: Spellings,
     /// In order of place. Each has its input row's `Failure` spot.
     pub warnings: Vec<(Spot, Warning)>,
     pub sightings: Sightings,
@@ -45,14 +46,6 @@ pub struct Mishap {
     pub spelled: Option<Spelled>,
     /// A hash of its masked root cause, if its trap logs.
     pub cause: Option<u64>,
-}
-
-impl Mishap {
-    /// `writers` has one for each of the plan's traps, or none.
-    pub fn write_to(&self, writers: &mut [TrapWriter]) -> Result<()> {
-        let writer = self.trap.and_then(|trap| writers.get_mut(trap));
-        writer.zip(self.spelled.as_ref()).map_or(Ok(()), |(writer, spelled)| writer.copy(spelled))
-    }
 }
 
 impl Crossing {
@@ -121,7 +114,15 @@ impl Pass {
 
     /// One of its failures in full. Keeping that for each would cost more than making it again for the few that need it.
     pub fn write_up(&self, plan: &Plan, mishap: &Mishap) -> Failed {
-        super::diagnosis::write_up(plan, self, mishap.spot, &mishap.failure)
+        let mut failed = Failed::default();
+        super::diagnosis::write_up(plan, self, mishap.spot, &mishap.failure, &mut failed);
+        failed
+    }
+
+    /// `writers` has one for each of the plan's traps, or none.
+    pub fn write_to(&self, writers: &mut [TrapWriter], mishap: &Mishap) -> Result<()> {
+        let writer = mishap.trap.and_then(|trap| writers.get_mut(trap));
+        writer.zip(mishap.spelled).map_or(Ok(()), |(writer, spelled)| writer.copy(&self.spellings, spelled))
     }
 
     /// The failures after one spot, up to and including another.
@@ -130,28 +131,32 @@ impl Pass {
         &self.mishaps[self.mishaps.partition_point(|mishap| Some(mishap.spot) <= after).min(end)..end]
     }
 
-    /// The steps that an input row has come through, nearest first, starting with its own.
-    pub fn trail(&self, plan: &Plan, step: usize, row: u32) -> Vec<usize> {
-        self.trail_rows(plan, step, row).into_iter().map(|(step, _)| step).collect()
-    }
-
-    /// The same, each with the input row that it had.
-    pub fn trail_rows(&self, plan: &Plan, step: usize, row: u32) -> Vec<(usize, u32)> {
+    /// The steps that an input row has come through, each with the input row that it had, nearest first, starting with its own.
+    pub fn trail<'a>(&'a self, plan: &'a Plan, step: usize, row: u32) -> impl Iterator<Item = (usize, u32)> + 'a {
         let steps = &plan.stages[self.stage].steps;
-        let upstream = |&(step, row): &(usize, u32)| {
+        let upstream = move |&(step, row): &(usize, u32)| {
             let (feeder, row) = self.crossings[step].feeder_of(&steps[step], row)?;
             let port = plan.nodes[steps[step].node].inputs[steps[step].inlet?].port;
             Some((feeder, self.crossings[feeder].output.ports[port].parent(row)))
         };
-        std::iter::successors(Some((step, row)), upstream).collect()
+        std::iter::successors(Some((step, row)), upstream)
     }
 
     /// `access.log:17`, or `row 17 of totals` for a row that came from no file.
     pub fn position(&self, plan: &Plan, transaction: u32) -> String {
-        let line = self.provenance.line(transaction);
+        self.position_in_parts(plan, transaction, &mut itoa::Buffer::new()).concat()
+    }
+
+    pub(super) fn position_in_parts<'a>(
+        &'a self,
+        plan: &'a Plan,
+        transaction: u32,
+        digits: &'a mut itoa::Buffer,
+    ) -> [&'a str; 4] {
+        let line = digits.format(self.provenance.line(transaction));
         match &self.provenance.file {
-            Some(file) => format!("{}:{line}", file.name),
-            None => format!("row {line} of {}", plan.root(self.stage).id),
+            Some(file) => [&file.name, ":", line, ""],
+            None => ["row ", line, " of ", &plan.root(self.stage).id],
         }
     }
 

@@ -14,8 +14,8 @@ use crate::{
     flow::{Plan, Step},
     format::Records,
     node::{Context, Operation, Ordered, Output, Parcel, both_versions},
-    trap::Spelled,
-    tuple::Batch,
+    trap::{Failed, Spellings},
+    tuple::{Batch, Type, keys},
 };
 
 /// What a step does, for the length of one stage.
@@ -27,16 +27,19 @@ pub enum Work {
 /// Lets workers at an ordered node's state one at a time, in input order.
 pub struct Turnstile {
     state: Arc<Mutex<Box<dyn Ordered>>>,
+    key: Option<Vec<(usize, Type)>>,
     turn: Mutex<u64>,
     moved: Condvar,
 }
 
 impl Turnstile {
     pub fn new(state: Arc<Mutex<Box<dyn Ordered>>>) -> Self {
-        Self { state, turn: Mutex::new(0), moved: Condvar::new() }
+        let key = lock(&state).key().map(<[_]>::to_vec);
+        Self { state, key, turn: Mutex::new(0), moved: Condvar::new() }
     }
 
     fn run(&self, number: u64, input: &Batch, cancelled: &AtomicBool) -> Result<Output> {
+        let keys = self.key.as_ref().map(|key| keys::of_fields(input, key));
         let mut turn = lock(&self.turn);
         while *turn != number {
             // A batch that failed outright never takes its turn, and the run is then cancelled.
@@ -45,7 +48,7 @@ impl Turnstile {
             }
             turn = self.moved.wait_timeout(turn, Duration::from_millis(50)).unwrap_or_else(PoisonError::into_inner).0;
         }
-        let output = lock(&self.state).run(input);
+        let output = lock(&self.state).run(input, keys.as_ref().map_or(&[], |keys| keys));
         *turn += 1;
         self.moved.notify_all();
         Ok(output)
@@ -100,8 +103,9 @@ impl Runner {
             output.faults.error.clone().map_or(Ok(()), Err)?;
             crossings.push(Crossing { input, output, merged, elapsed: lap() });
         }
-        let (mishaps, warnings, sightings) = Default::default();
-        let mut pass = Pass { stage: self.stage, number, provenance, crossings, mishaps, warnings, sightings };
+        let (mishaps, spellings, warnings, sightings) = Default::default();
+        let mut pass =
+            Pass { stage: self.stage, number, provenance, crossings, mishaps, spellings, warnings, sightings };
         self.place_faults(&mut pass);
         pass.sightings = self.scouts.search(&self.plan, &pass);
         Ok(pass)
@@ -123,7 +127,9 @@ impl Runner {
     }
 
     fn place_faults(&self, pass: &mut Pass) {
-        let (mut mishaps, mut warnings) = (Vec::new(), Vec::new());
+        let count = pass.crossings.iter().map(|crossing| crossing.output.faults.failures.len()).sum();
+        let (mut mishaps, mut spellings) = (Vec::with_capacity(count), Spellings::for_failures(count));
+        let (mut warnings, mut failed) = (Vec::new(), Failed::default());
         for (index, (step, crossing)) in self.plan.stages[self.stage].steps.iter().zip(&pass.crossings).enumerate() {
             let trap = self.plan.nodes[step.node].trap;
             for (row, failure) in &crossing.output.faults.failures {
@@ -133,11 +139,13 @@ impl Runner {
                     side: Side::Failure,
                     row: *row,
                 };
-                let written = trap
-                    .map(|trap| (diagnosis::write_up(&self.plan, pass, spot, failure), &self.plan.traps[trap].props));
-                let logged = written.as_ref().filter(|(_, props)| props.log_stack_trace);
-                let cause = logged.map(|(failed, _)| xxhash_rust::xxh3::xxh3_64(failed.cause().as_bytes()));
-                let spelled = written.map(|(failed, props)| Spelled::of(&failed, props));
+                let props = trap.map(|trap| &self.plan.traps[trap].props);
+                let spelled = props.map(|props| {
+                    diagnosis::write_up(&self.plan, pass, spot, failure, &mut failed);
+                    spellings.add(&failed, props)
+                });
+                let is_logged = props.is_some_and(|props| props.log_stack_trace);
+                let cause = is_logged.then(|| xxhash_rust::xxh3::xxh3_64(failed.cause().as_bytes()));
                 mishaps.push(Mishap { spot, trap, spelled, cause, failure: failure.clone() });
             }
             warnings.extend(
@@ -151,6 +159,6 @@ impl Runner {
         }
         mishaps.sort_by_key(|mishap| mishap.spot);
         warnings.sort_by_key(|(spot, _)| *spot);
-        (pass.mishaps, pass.warnings) = (mishaps, warnings);
+        (pass.mishaps, pass.spellings, pass.warnings) = (mishaps, spellings, warnings);
     }
 }

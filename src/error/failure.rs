@@ -1,6 +1,6 @@
 use std::{
     borrow::Cow,
-    fmt,
+    fmt::{self, Write},
     ops::{Deref, Range},
     sync::Arc,
 };
@@ -37,13 +37,16 @@ pub struct Details {
 impl Failure {
     #[cold]
     pub fn new(class: impl Into<Cow<'static, str>>, message: impl Into<String>) -> Self {
-        let chain = vec![Cause { class: class.into(), message: message.into() }];
+        // Nearly every failure is then wrapped in one more.
+        let mut chain = Vec::with_capacity(2);
+        chain.push(Cause { class: class.into(), message: message.into() });
         Self(Arc::new(Details { chain, frames: Vec::new(), field: None, span: None, foreign: false }))
     }
 
     /// Wraps this failure in a wider one, whose message ends with this one's.
     pub fn within(mut self, class: &'static str, context: impl fmt::Display) -> Self {
-        let message = format!("{context}: {}", self.outer().message);
+        let mut message = String::with_capacity(self.outer().message.len() + 64);
+        let _ = write!(message, "{context}: {}", self.outer().message);
         self.edit().chain.push(Cause { class: class.into(), message });
         self
     }

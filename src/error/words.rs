@@ -1,6 +1,6 @@
 //! Small pieces of wording that messages share.
 
-use std::borrow::Cow;
+use std::{borrow::Cow, fmt::Write};
 
 pub const MONTHS: [&str; 12] = [
     "January",
@@ -22,7 +22,9 @@ const QUOTED_CHARS: usize = 80;
 /// A value in double quotes, escaped and cut short.
 pub fn quoted(text: &str) -> String {
     let end = text.char_indices().nth(QUOTED_CHARS).map_or(text.len(), |(at, _)| at);
-    let mut out = format!("{:?}", &text[..end]);
+    // Room for the words that usually follow.
+    let mut out = String::with_capacity(end + 32);
+    let _ = write!(out, "{:?}", &text[..end]);
     if end < text.len() {
         out.insert(out.len() - 1, '…');
     }

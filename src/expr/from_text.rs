@@ -55,7 +55,7 @@ fn each<T: AsRef<str>, V: Store>(
 
 #[cold]
 fn not_a(noun: &str, text: &str) -> Failure {
-    Failure::new("InvalidValue", format!("{} is not {noun}", quoted(text))).at(0..text.len())
+    Failure::new("InvalidValue", quoted(text) + " is not " + noun).at(0..text.len())
 }
 
 #[inline(always)]

@@ -1,4 +1,5 @@
 use std::{
+    borrow::Cow,
     fs::{self, File},
     io::{self, BufRead, BufReader, Read},
     path::{Path, PathBuf},
@@ -78,8 +79,8 @@ impl InputFile {
     }
 
     /// From the root, if it is a file on a disk.
-    pub fn full_path(&self) -> String {
-        self.fingerprint.as_ref().map_or_else(|| self.path.to_string_lossy().into_owned(), |it| it.path.clone())
+    pub fn full_path(&self) -> Cow<'_, str> {
+        self.fingerprint.as_ref().map_or_else(|| self.path.to_string_lossy(), |it| it.path.as_str().into())
     }
 
     pub fn size(&self) -> u64 {

@@ -13,7 +13,7 @@ use crate::{
 /// One field of a batch, ready to be spelled.
 pub struct Cells<'a> {
     pub values: Renderer<'a>,
-    nulls: Option<&'a NullBuffer>,
+    pub nulls: Option<&'a NullBuffer>,
 }
 
 impl<'a> Cells<'a> {

@@ -13,7 +13,7 @@ use crate::{
         Faults, Field, MICROS_PER_DAY, Type,
         cell::{Read, Store, collect_nullable},
         digits::{Digits, floats, ints},
-        processor::tuned,
+        processor::{tabulate, tuned},
     },
 };
 
@@ -77,7 +77,8 @@ impl TypedColumn {
     #[inline(always)]
     pub fn read_quickly(
         &self,
-        digits: impl ExactSizeIterator<Item = Digits>,
+        len: usize,
+        digits: impl Fn(usize) -> Digits,
         faults: &mut Faults,
         read: impl FnOnce(&[u32], &mut Faults) -> ArrayRef,
     ) -> ArrayRef {
@@ -85,9 +86,9 @@ impl TypedColumn {
             && self.format.is_none()
             && self.nulls.iter().all(|null| null.parse::<f64>().is_err());
         match self.field.ty {
-            Type::Int if is_plain => patched(ints(digits.collect()), faults, read),
-            Type::Float if is_plain => patched(floats(digits.collect()), faults, read),
-            _ => read(&Vec::from_iter(0..digits.len() as u32), faults),
+            Type::Int if is_plain => patched(ints(tabulate(len, digits)), faults, read),
+            Type::Float if is_plain => patched(floats(tabulate(len, digits)), faults, read),
+            _ => read(&Vec::from_iter(0..len as u32), faults),
         }
     }
 

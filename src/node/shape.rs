@@ -9,7 +9,7 @@ use super::{ChangeTable, Emission, Output, Split, spill::SortField};
 use crate::{
     error::Result,
     format::{Destination, InputFile, Records, tail::Bookmark},
-    tuple::{Batch, Type},
+    tuple::{Batch, Column, Type, keys},
 };
 
 #[derive(Clone)]
@@ -60,14 +60,26 @@ impl<F: Fn(&Batch, &Context) -> Output + Send + Sync> Operation for F {
 }
 
 pub trait Ordered: Send {
-    fn run(&mut self, input: &Batch) -> Output;
+    /// `keys` has the rows' encoded [`Self::key`], if there is one.
+    fn run(&mut self, input: &Batch, keys: &[Column]) -> Output;
+
+    /// The fields that it tells rows apart by. A worker encodes them before it waits for its turn.
+    fn key(&self) -> Option<&[(usize, Type)]> {
+        None
+    }
+
+    /// The same as [`Self::run`], where no worker has prepared the rows.
+    fn take(&mut self, input: &Batch) -> Output {
+        let keys = keys::of_fields(input, self.key().unwrap_or_default());
+        self.run(input, &keys)
+    }
 
     /// How many bytes it may hold before it uses the disk.
     fn set_memory(&mut self, _memory: usize) {}
 
-    /// The key, if all that it does is to pass each key's first row and reject the others.
-    fn distinct_by(&self) -> Option<&[(usize, Type)]> {
-        None
+    /// Whether all that it does is to pass each key's first row and reject the others.
+    fn is_distinct(&self) -> bool {
+        false
     }
 
     /// The table that its output describes, if it keeps one.

@@ -77,7 +77,8 @@ fn take(old: &Replayer, trapped: &Case) -> Option<Vec<Entry>> {
             !records.skipped.contains(row) && records.faults.failures.iter().all(|(failed, _)| failed != row)
         };
         for row in (0..kept).map(|index| (index * len / kept) as u32).filter(is_good) {
-            let mut note = Note::at(&node.id, &records.provenance, row);
+            let mut note = Note::default();
+            note.move_to(&node.id, &records.provenance, row);
             note.keep_record(&records.provenance, &records.batch, &node.ports[0].schema, row);
             entries.extend((note.tuple.is_none() == trapped.has_bytes).then(|| Entry {
                 note,

@@ -162,7 +162,7 @@ fn excerpts(case: &Case, is_json: bool) -> Vec<Arc<InputFile>> {
         let mut file = stand_in(&entries[0], Excerpt { bytes, originals });
         let modified = case.header.run.started.parse().map_or(0, jiff::Timestamp::as_microsecond);
         file.fingerprint =
-            file.fingerprint.clone().or_else(|| Some(Fingerprint { path: file.full_path(), size: 0, modified }));
+            file.fingerprint.clone().or_else(|| Some(Fingerprint { path: file.full_path().into(), size: 0, modified }));
         Arc::new(file)
     };
     runs(case, usize::MAX, has_open_quote).into_iter().map(excerpt).collect()

@@ -119,7 +119,7 @@ impl Trial {
 fn path_of(plan: &Plan, pass: &Pass, last: usize, row: u32) -> u64 {
     let (steps, mut hasher) = (&plan.stages[pass.stage].steps, FixedState::default().build_hasher());
     plan.nodes[steps[last].node].id.hash(&mut hasher);
-    for (index, row) in pass.trail_rows(plan, last, row) {
+    for (index, row) in pass.trail(plan, last, row) {
         let (step, node) = (&steps[index], &plan.nodes[steps[index].node]);
         let Some(((feeder, given), inlet)) = pass.crossings[index].feeder_of(step, row).zip(step.inlet) else { break };
         let emitted = &pass.crossings[feeder].output.ports[node.inputs[inlet].port];
@@ -161,8 +161,7 @@ impl Watcher for Recovery<'_> {
             return;
         }
         let (taken, steps) = (&pass.crossings[*step].output.ports[0], &plan.stages[pass.stage].steps);
-        let passed =
-            |row| pass.trail(plan, *step, taken.parent(row)).into_iter().map(|step| &plan.nodes[steps[step].node]);
+        let passed = |row| pass.trail(plan, *step, taken.parent(row)).map(|(step, _)| &plan.nodes[steps[step].node]);
         let ordered =
             |row| passed(row).find(|node| matches!(node.shape, Shape::Ordered(_))).map(|node| node.id.as_str());
         let obstacle = Some(self.case.node()).filter(|_| !self.case.enters_at_source());

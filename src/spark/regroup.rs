@@ -74,7 +74,7 @@ pub fn find_repeats(task: &Task, stage: usize, node: usize) -> Result<()> {
     let (mut distinct, tasks) = (start(), &task.job.schedule.tasks[stage]);
     distinct.set_memory(task.job.memory);
     task.inbox.take(Channel::held(node))?.try_for_each(|rows| {
-        let output = distinct.run(&rows?);
+        let output = distinct.take(&rows?);
         output.faults.error.map_or(Ok(()), Err)?;
         let (repeats, channel) = (&output.ports[1].batch, Channel::repeats(node, stage));
         let origin = origins(repeats);

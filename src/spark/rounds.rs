@@ -79,7 +79,7 @@ fn objection(node: &PlanNode) -> Option<&'static str> {
             "reads standard input or a pipe"
         }
         _ if node.writes.as_deref().is_some_and(Destination::is_stream) => "writes to standard output or a pipe",
-        Shape::Ordered(start) if start().distinct_by().is_none() => "must see every row before its own, in order",
+        Shape::Ordered(start) if !start().is_distinct() => "must see every row before its own, in order",
         Shape::Blocking(blocking) if blocking.spread().is_none() => "must see all rows on one machine",
         _ if node.changes != Changes::None => "gives updates and deletes, which must be applied in order",
         _ => return None,

@@ -152,7 +152,7 @@ impl Share {
         let home = || job.schedule.home(plan, node)(self.number);
         match (&plan.nodes[node].shape, spread_of(&plan.nodes[node])) {
             (Shape::Ordered(start), _) => {
-                let keys = keys::of_fields(rows, start().distinct_by().unwrap_or_default());
+                let keys = keys::of_fields(rows, start().key().unwrap_or_default());
                 outbox.deal(held, partitions, &numbered(), by_key(&keys, partitions))
             }
             (_, None) => outbox.send(held, EVERY_TASK, rows),
@@ -210,7 +210,7 @@ impl Part for Share {
 
     fn prime(&self, node: usize, state: &mut dyn Ordered) -> Result<()> {
         let mut repeats = self.task.inbox.take(Channel::repeats(node, self.stage))?;
-        repeats.try_for_each(|rows| state.run(&rows?).faults.error.map_or(Ok(()), Err))
+        repeats.try_for_each(|rows| state.take(&rows?).faults.error.map_or(Ok(()), Err))
     }
 
     fn commit(&self, pass: &Pass) -> Result<()> {

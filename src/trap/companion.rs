@@ -66,7 +66,7 @@ pub struct InputLine {
 impl InputLine {
     pub fn of(source: &str, file: &InputFile) -> Self {
         Self {
-            input: file.full_path(),
+            input: file.full_path().into(),
             source: source.to_owned(),
             name: file.name.clone(),
             fingerprint: file.fingerprint.clone(),

@@ -1,16 +1,22 @@
 //! Backslash escapes, which keep a record on one line and let it be read back exactly.
 
+use wide::u8x16;
+
+use crate::tuple::bytes::{append_text, has, has_any, within_range};
+
 /// A cell that stands for null. No text is written so, because its backslash would be doubled.
 pub const NULL: &[u8] = b"\\N";
 
 pub fn escape(bytes: &[u8], out: &mut Vec<u8>) {
     // The control characters outside ASCII all start with 0xC2.
-    let is_plain = |byte: &u8| (*byte >= b' ') & !matches!(byte, b'\\' | 0x7F | 0xC2);
-    // Without an early exit the loop runs a vector at a time.
-    if bytes.iter().fold(true, |plain, byte| plain & is_plain(byte))
-        && (bytes.is_ascii() || simdutf8::basic::from_utf8(bytes).is_ok())
-    {
-        return out.extend_from_slice(bytes);
+    let is_special = |lane: u8x16| {
+        let is = |byte| lane.simd_eq(u8x16::splat(byte));
+        within_range(lane, 0..=0x1F) | is(b'\\') | is(0x7F) | is(0xC2)
+    };
+    let is_text =
+        || !has_any(bytes, |lane| within_range(lane, 0x80..=0xFF)) || simdutf8::basic::from_utf8(bytes).is_ok();
+    if !has_any(bytes, is_special) && is_text() {
+        return append_text(bytes, out);
     }
     for piece in bytes.utf8_chunks() {
         for c in piece.valid().chars() {
@@ -28,7 +34,11 @@ pub fn escape(bytes: &[u8], out: &mut Vec<u8>) {
 }
 
 pub fn escaped(bytes: &[u8]) -> String {
-    let mut out = Vec::with_capacity(bytes.len());
+    escaped_onto(String::new(), bytes)
+}
+
+pub fn escaped_onto(text: String, bytes: &[u8]) -> String {
+    let mut out = text.into_bytes();
     escape(bytes, &mut out);
     String::from_utf8(out).unwrap_or_default()
 }
@@ -46,7 +56,8 @@ pub fn join<'a>(lines: impl Iterator<Item = &'a str>, delimiter: &str, out: &mut
             escape(delimiter.as_bytes(), out);
         }
         let mut done = 0;
-        for (at, _) in line.match_indices(first_char) {
+        let searched = if has(first.as_bytes()[0], line.as_bytes()) { line } else { "" };
+        for (at, _) in searched.match_indices(first_char) {
             // A delimiter could also start in the line and end in the real delimiter after it.
             if line[at..].bytes().chain(delimiter.bytes()).take(delimiter.len()).eq(delimiter.bytes()) {
                 escape(&line.as_bytes()[done..at], out);

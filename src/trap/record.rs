@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 use super::{Note, Part, stack};
 
 /// A failure on its way into a trap, with every diagnostic whether or not the trap records it.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct Failed {
     pub element_trace: String,
     pub message: String,

@@ -3,7 +3,7 @@
 use memchr::memmem;
 use wide::u8x16;
 
-use crate::tuple::bytes::wide_word;
+use crate::tuple::bytes::{wide_word, within_range};
 
 /// The prefix of our own exception classes, by which a trap without its companion is known to be ours.
 pub const OUR_PACKAGE: &str = "trapline.";
@@ -71,11 +71,11 @@ pub(super) fn class_len(bytes: &[u8]) -> Option<usize> {
     let (mut len, mut name_start) = (0, 0);
     for lane in bytes.chunks(16).map(|lane| u8x16::from_array(wide_word(lane).to_le_bytes())) {
         let is = |byte: u8| lane.simd_eq(u8x16::splat(byte));
-        let within = |lane: u8x16, first: u8, width: u8| {
-            (lane - u8x16::splat(first)).saturating_sub(u8x16::splat(width)).simd_eq(u8x16::splat(0))
-        };
-        let in_name =
-            within(lane | u8x16::splat(0x20), b'a', 25) | within(lane, b'0', 9) | is(b'.') | is(b'_') | is(b'$');
+        let in_name = within_range(lane | u8x16::splat(0x20), b'a'..=b'z')
+            | within_range(lane, b'0'..=b'9')
+            | is(b'.')
+            | is(b'_')
+            | is(b'$');
         let run = in_name.to_bitmask().trailing_ones();
         name_start =
             (is(b'.').to_bitmask() & ((1 << run) - 1)).checked_ilog2().map_or(name_start, |dot| len + dot as usize + 1);

@@ -6,7 +6,7 @@ use std::{
 };
 
 use super::{
-    Failed, Header, Layout, RunInfo, Spelled, TrapProps,
+    Failed, Header, Layout, RunInfo, Spelled, Spellings, TrapProps,
     companion::{self, InputLine, header_of},
     shelf,
 };
@@ -48,23 +48,25 @@ impl TrapEncoder {
     }
 
     pub fn write(&mut self, failed: &Failed) -> io::Result<()> {
-        self.copy(&Spelled::of(failed, &self.props))
+        let mut spellings = Spellings::for_failures(1);
+        let spelled = spellings.add(failed, &self.props);
+        self.copy(&spellings, spelled)
     }
 
     /// It must have been spelled with this trap's properties.
-    fn copy(&mut self, spelled: &Spelled) -> io::Result<()> {
-        if let Some((source, input)) = &spelled.input
+    fn copy(&mut self, spellings: &Spellings, spelled: Spelled) -> io::Result<()> {
+        if let Some((source, input)) = spellings.input(spelled)
             && self.input.as_ref().is_none_or(|old| !Arc::ptr_eq(old, input))
         {
             serde_json::to_writer(&mut self.companion, &InputLine::of(source, input))?;
             self.companion.write_all(b"\n")?;
             self.input = Some(input.clone());
         }
-        self.companion.write_all(spelled.note())?;
-        if self.trap.buffer().len() + spelled.line().len() >= self.trap.capacity() {
+        self.companion.write_all(spellings.note(spelled))?;
+        if self.trap.buffer().len() + spellings.line(spelled).len() >= self.trap.capacity() {
             self.flush()?;
         }
-        self.trap.write_all(spelled.line())
+        self.trap.write_all(spellings.line(spelled))
     }
 
     /// The companion goes first, so that whoever sees a trap line can find its note.
@@ -107,11 +109,13 @@ impl TrapWriter {
     }
 
     pub fn write(&mut self, failed: &Failed) -> Result<()> {
-        self.copy(&Spelled::of(failed, &self.props))
+        let mut spellings = Spellings::for_failures(1);
+        let spelled = spellings.add(failed, &self.props);
+        self.copy(&spellings, spelled)
     }
 
     /// It must have been spelled with this trap's properties.
-    pub fn copy(&mut self, spelled: &Spelled) -> Result<()> {
+    pub fn copy(&mut self, spellings: &Spellings, spelled: Spelled) -> Result<()> {
         let encoder = match &mut self.encoder {
             Some(encoder) => encoder,
             None => {
@@ -121,7 +125,7 @@ impl TrapWriter {
                 self.encoder.insert(encoder.map_err(|error| Error::writing(&self.path, &error))?)
             }
         };
-        encoder.copy(spelled).map_err(|error| Error::writing(&self.path, &error))
+        encoder.copy(spellings, spelled).map_err(|error| Error::writing(&self.path, &error))
     }
 
     fn open(&mut self, is_begun: bool) -> Result<[Box<dyn Write + Send>; 2]> {

@@ -6,7 +6,7 @@ use arrow_array::{
     types::{UInt8Type, UInt32Type},
 };
 
-use super::{Column, Opcode, Rows, Schema, Unbuilt, Value, order::PARALLEL_ROWS};
+use super::{Column, Opcode, Rows, Schema, Unbuilt, Value, order::PARALLEL_ROWS, parallel};
 
 /// Rows on a wire. A batch never changes, and cloning shares its data.
 #[derive(Clone)]
@@ -79,7 +79,8 @@ impl Batch {
 
     /// One row's transaction, without working out the others'.
     pub fn origin(&self, row: u32) -> u32 {
-        self.origins.gather(&vec![row].into()).as_primitive::<UInt32Type>().value(0)
+        let (holder, row) = self.origins.holder(row);
+        holder.array().as_primitive::<UInt32Type>().value(row as usize)
     }
 
     pub fn opcode(&self, row: usize) -> Opcode {
@@ -137,15 +138,9 @@ impl Batch {
         let mut columns = Vec::new();
         while columns.len() < width {
             // Copying waits on fresh memory, so two large columns are joined at once.
-            let (first, second) =
-                (last_column(), (columns.len() + 1 < width && len >= PARALLEL_ROWS).then(&mut last_column));
-            std::thread::scope(|scope| {
-                let helper = second.map(|second| scope.spawn(move || Column::concat(&second)));
-                columns.push(Column::concat(&first));
-                columns.extend(
-                    helper.map(|helper| helper.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))),
-                );
-            });
+            let second = columns.len() + 1 < width && len >= PARALLEL_ROWS;
+            let pair = (0..=usize::from(second)).map(|_| last_column()).collect();
+            columns.extend(parallel::map(pair, |pieces| Column::concat(&pieces)));
         }
         columns.reverse();
         Some(Self::new(columns, len))
@@ -164,12 +159,24 @@ impl Batch {
 
     /// The rows that go to each of some parts, where any do.
     pub fn dealt(&self, parts: usize, part_of: impl Fn(usize) -> usize) -> impl Iterator<Item = (usize, Self)> {
-        let mut rows = vec![Vec::new(); parts];
-        (0..self.len).for_each(|row| rows[part_of(row)].push(row as u32));
-        rows.into_iter()
-            .enumerate()
-            .filter(|(_, rows)| !rows.is_empty())
-            .map(|(part, rows)| (part, self.pick(&rows.into())))
+        let (rows, starts) =
+            Self::order_by_part(&(0..self.len).map(|row| part_of(row) as u32).collect::<Vec<_>>(), parts);
+        (0..parts).filter_map(move |part| {
+            let (start, end) = (starts[part] as usize, starts[part + 1] as usize);
+            (end > start).then(|| (part, self.pick(&rows.slice(start, end - start))))
+        })
+    }
+
+    /// Rows in a stable order by the part that owns each, and where each part's start. One more entry follows the last.
+    pub fn order_by_part(owners: &[u32], parts: usize) -> (Rows, Vec<u32>) {
+        let (mut starts, mut rows) = (vec![0; parts + 1], vec![0; owners.len()]);
+        owners.iter().for_each(|&part| starts[part as usize] += 1);
+        (0..parts).for_each(|part| starts[part + 1] += starts[part]);
+        for (row, &part) in owners.iter().enumerate().rev() {
+            starts[part as usize] -= 1;
+            rows[starts[part as usize] as usize] = row as u32;
+        }
+        (rows.into(), starts)
     }
 
     pub fn rows<'a>(&'a self, schema: &'a Schema) -> impl Iterator<Item = Vec<Value>> + 'a {

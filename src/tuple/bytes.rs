@@ -26,9 +26,9 @@ pub fn wide_word(bytes: &[u8]) -> u128 {
 
 /// Appends the first `len` of some bytes.
 #[inline(always)]
-pub fn append<const N: usize>(bytes: [u8; N], len: usize, out: &mut Vec<u8>) {
+pub fn append<const N: usize>(bytes: &[u8; N], len: usize, out: &mut Vec<u8>) {
     let end = out.len() + len;
-    out.extend_from_slice(&bytes);
+    out.extend_from_slice(bytes);
     out.truncate(end);
 }
 
@@ -36,11 +36,11 @@ pub fn append<const N: usize>(bytes: [u8; N], len: usize, out: &mut Vec<u8>) {
 #[inline(always)]
 pub fn append_text(text: &[u8], out: &mut Vec<u8>) {
     match (text.first_chunk::<16>(), text.last_chunk::<16>()) {
-        (Some(&first), Some(last)) if text.len() <= 32 => {
+        (Some(first), Some(last)) if text.len() <= 32 => {
             append(first, text.len() - 16, out);
             out.extend_from_slice(last);
         }
-        (None, _) => append(wide_word(text).to_le_bytes(), text.len(), out),
+        (None, _) => append(&wide_word(text).to_le_bytes(), text.len(), out),
         _ => out.extend_from_slice(text),
     }
 }
@@ -58,6 +58,41 @@ pub fn has_any(text: &[u8], test: impl Fn(u8x16) -> u8x16) -> bool {
 #[inline(always)]
 pub fn has(byte: u8, text: &[u8]) -> bool {
     has_any(text, |lane| lane.simd_eq(u8x16::splat(byte)))
+}
+
+/// Marks the bytes that lie in a range.
+#[inline(always)]
+pub fn within_range(lane: u8x16, range: std::ops::RangeInclusive<u8>) -> u8x16 {
+    let above_least = lane - u8x16::splat(*range.start());
+    above_least.min(u8x16::splat(range.end() - range.start())).simd_eq(above_least)
+}
+
+/// A bit for each of 32 bytes that passes a test.
+#[inline(always)]
+pub fn mask(bytes: &[u8; 32], test: impl Fn(u8x16) -> u8x16) -> u32 {
+    let lanes = bytes.as_chunks().0;
+    test(u8x16::from_array(lanes[0])).to_bitmask() | test(u8x16::from_array(lanes[1])).to_bitmask() << 16
+}
+
+/// The position of the first byte from `at` on that passes a test.
+#[inline(always)]
+pub fn find(bytes: &[u8], mut at: usize, test: impl Fn(u8x16) -> u8x16 + Copy) -> Option<usize> {
+    while let Some(block) = bytes.get(at..at + 32).and_then(<[u8]>::first_chunk) {
+        match mask(block, test) {
+            0 => at += 32,
+            found => return Some(at + found.trailing_zeros() as usize),
+        }
+    }
+    let rest = bytes.get(at..)?;
+    let found = match bytes.last_chunk() {
+        Some(last) => mask(last, test).unbounded_shr(32 - rest.len() as u32),
+        None => {
+            let (first, second) = rest.split_at(rest.len().min(16));
+            let passed = |part| test(u8x16::from_array(wide_word(part).to_le_bytes())).to_bitmask();
+            (passed(first) | passed(second) << 16) & ((1 << rest.len()) - 1)
+        }
+    };
+    (found != 0).then(|| at + found.trailing_zeros() as usize)
 }
 
 /// For each of several tests, a bit for each of the 64 bytes from `at` on that passes it.

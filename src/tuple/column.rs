@@ -17,6 +17,11 @@ pub type Rows = ScalarBuffer<u32>;
 pub trait Unbuilt: Send + Sync {
     /// The values of these rows, or of all rows.
     fn build(&self, rows: Option<&Rows>) -> ArrayRef;
+
+    /// The column and the rows of it that these values are, if they are that.
+    fn picked(&self) -> Option<(&Column, &Rows)> {
+        None
+    }
 }
 
 /// One field's values in a batch.
@@ -62,8 +67,38 @@ impl Column {
             .expect("rows lie within the batch")
     }
 
+    /// The same values as picks from a few, if they are texts that repeat.
+    pub fn as_repeats(&self) -> Option<Self> {
+        let (firsts, places) = super::text::repeats(self.array().as_string_view_opt()?)?;
+        Some(Self::from(self.gather(&firsts)).pick(&places))
+    }
+
+    /// The column and the rows of it that this one was picked from.
+    pub fn picked(&self) -> Option<(&Self, &Rows)> {
+        if let Lazy::Deferred(values, _) = &*self.0 { values.picked() } else { None }
+    }
+
+    fn built(&self) -> Option<&ArrayRef> {
+        match &*self.0 {
+            Lazy::Built(array) => Some(array),
+            Lazy::Deferred(_, built) => built.get(),
+        }
+    }
+
+    /// The nearest column with a row's value that is built or is not a pick, and the row there.
+    pub fn holder(&self, row: u32) -> (&Self, u32) {
+        match self.picked().filter(|_| self.built().is_none()) {
+            Some((from, rows)) => from.holder(rows[row as usize]),
+            None => (self, row),
+        }
+    }
+
     pub fn value(&self, ty: Type, row: usize) -> Value {
-        Value::at(&self.gather(&vec![row as u32].into()), ty, 0)
+        let (holder, row) = self.holder(row as u32);
+        match holder.built() {
+            Some(array) => Value::at(array, ty, row as usize),
+            None => Value::at(&holder.gather(&vec![row].into()), ty, 0),
+        }
     }
 
     pub fn concat<'a>(columns: impl IntoIterator<Item = &'a Self>) -> Self {
@@ -89,6 +124,10 @@ impl Unbuilt for Picked {
             None => self.from.gather(&self.rows),
             Some(rows) => self.from.gather(&rows.iter().map(|&row| self.rows[row as usize]).collect()),
         }
+    }
+
+    fn picked(&self) -> Option<(&Column, &Rows)> {
+        Some((&self.from, &self.rows))
     }
 }
 

@@ -1,6 +1,6 @@
 //! Numbers of up to eight characters, read and written as one word.
 
-use super::{bytes::word, processor::tuned, text::Span};
+use super::{bytes::word, processor::tuned};
 
 const ZEROS: u64 = 0x3030_3030_3030_3030;
 const LIMIT: u64 = 100_000_000;
@@ -19,16 +19,21 @@ impl Digits {
 
     /// The same for a part of some bytes, which is quicker. It gives up on the last few.
     #[inline(always)]
-    pub fn within(bytes: &[u8], [start, end]: Span) -> Self {
+    pub fn within(bytes: &[u8], start: u32, end: u32) -> Self {
         match bytes.get(start as usize..start as usize + 8).and_then(<[u8]>::first_chunk) {
-            Some(&word) => Self::new(u64::from_le_bytes(word), end.wrapping_sub(start) as usize),
+            Some(&word) => Self::new(u64::from_le_bytes(word), (end as usize).wrapping_sub(start as usize)),
             None => Self::NONE,
         }
     }
 
     #[inline(always)]
     fn new(word: u64, len: usize) -> Self {
-        if (1..=8).contains(&len) { Self((word ^ ZEROS) << (64 - 8 * len)) } else { Self::NONE }
+        let unused = 8_usize.wrapping_sub(len);
+        Self(std::hint::select_unpredictable(
+            unused < 8,
+            (word ^ ZEROS).wrapping_shl(unused.wrapping_mul(8) as u32),
+            Self::NONE.0,
+        ))
     }
 
     /// The lowest bit of each character that is no digit.

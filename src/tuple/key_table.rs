@@ -1,29 +1,61 @@
 use std::hash::BuildHasher;
 
-use arrow_array::cast::AsArray;
 use arrow_buffer::ToByteSlice;
-use hashbrown::HashTable;
+use wide::u32x8;
 
 use super::{
-    Column,
-    keys::{is_long, words},
+    Column, Rows,
+    keys::{Keys, is_long},
+    processor::{fetch_ahead, tabulate},
 };
 
+/// How many rows' memory is asked for at a time.
+const BLOCK_ROWS: usize = 256;
+/// How many of a bucket's eight slots are taken, on average, when the table doubles.
+const MAX_LOAD: usize = 5;
+
 /// Distinct keys, numbered in the order they were first seen. Its methods take columns that start with an encoded key.
-#[derive(Clone, Default)]
+#[derive(Clone)]
 pub struct KeyTable {
     hasher: foldhash::fast::RandomState,
-    slots: HashTable<Slot>,
+    buckets: Vec<Bucket>,
+    /// For a long key, its length in the high half and its start in `long` in the low one.
     words: Vec<i128>,
     long: Vec<u8>,
-    /// Where each key's bytes start in `long`. It stops after the last long key.
-    starts: Vec<usize>,
 }
 
-#[derive(Clone, Copy)]
-struct Slot {
-    hash: u32,
-    number: u32,
+/// One line of the cache. It fills from the front, and what does not fit goes to the next. No hash is zero.
+#[derive(Clone, Copy, Default)]
+#[repr(align(64))]
+struct Bucket {
+    hashes: [u32; 8],
+    numbers: [u32; 8],
+}
+
+impl Bucket {
+    /// A bit for each slot with this hash.
+    #[inline(always)]
+    fn slots(&self, hash: u32) -> u32 {
+        u32x8::from(self.hashes).simd_eq(u32x8::splat(hash)).to_bitmask()
+    }
+
+    fn is_full(&self) -> bool {
+        self.hashes[7] != 0
+    }
+
+    /// The likeliest number for a hash. It is only [`KeyTable::MISSING`] if that is certain.
+    #[inline(always)]
+    fn guess(&self, hash: u32) -> u32 {
+        let slots = self.slots(hash);
+        let number = self.numbers[slots.trailing_zeros() as usize % 8];
+        std::hint::select_unpredictable(slots | self.hashes[7] == 0, KeyTable::MISSING, number)
+    }
+}
+
+impl Default for KeyTable {
+    fn default() -> Self {
+        Self { hasher: Default::default(), buckets: vec![Bucket::default(); 4], words: Vec::new(), long: Vec::new() }
+    }
 }
 
 impl KeyTable {
@@ -40,13 +72,14 @@ impl KeyTable {
 
     /// Roughly its memory.
     pub fn weight(&self) -> usize {
-        self.slots.allocation_size() + self.words.capacity() * 16 + self.long.capacity() + self.starts.capacity() * 8
+        size_of_val(&*self.buckets) + self.words.capacity() * 16 + self.long.capacity()
     }
 
-    /// The same bytes as [`super::keys::bytes`] gave for it.
+    /// The same bytes as [`Keys::bytes`] gave for it.
+    #[inline(always)]
     pub fn key(&self, number: usize) -> &[u8] {
         match &self.words[number] {
-            word if is_long(*word) => &self.long[self.starts[number]..self.starts[number + 1]],
+            &word if is_long(word) => &self.long[word as u64 as usize..][..(word >> 64) as usize],
             word => word.to_byte_slice(),
         }
     }
@@ -54,61 +87,133 @@ impl KeyTable {
     /// The number of each row's key, and the rows whose key is new.
     pub fn add(&mut self, keys: &[Column]) -> (Vec<u32>, Vec<u32>) {
         let (mut numbers, mut new_rows) = (self.look_up(keys), Vec::new());
-        let (words, long) = (words(keys), keys[0].array().as_binary::<i64>());
-        for (row, number) in numbers.iter_mut().enumerate().filter(|(_, number)| **number == Self::MISSING) {
-            *number = self.find(words[row], long.value(row)).unwrap_or_else(|| {
-                new_rows.push(row as u32);
-                self.insert(words[row], long.value(row))
-            });
+        if numbers.iter().fold(false, |any, &number| any | (number == Self::MISSING)) {
+            let keys = Keys::of(keys);
+            for (row, number) in numbers.iter_mut().enumerate().filter(|(_, number)| **number == Self::MISSING) {
+                *number = self.find(&keys, row).unwrap_or_else(|| {
+                    new_rows.push(row as u32);
+                    self.insert(&keys, row)
+                });
+            }
         }
         (numbers, new_rows)
     }
 
     /// Each row's number. Guessing by hash and checking are separate short loops, so that many waits for memory overlap.
     pub fn look_up(&self, keys: &[Column]) -> Vec<u32> {
-        let (words, long) = (words(keys), keys[0].array().as_binary::<i64>());
-        let hashes: Vec<u32> = words.iter().map(|&word| self.hash(word)).collect();
-        let guess = |&hash: &u32| {
-            self.slots.find(spread(hash), |slot| slot.hash == hash).map_or(Self::MISSING, |slot| slot.number)
-        };
-        let mut numbers: Vec<u32> = hashes.iter().map(guess).collect();
-        for (row, (number, &word)) in numbers.iter_mut().zip(words).enumerate() {
-            let is_wrong =
-                |known: &i128| *known != word || (is_long(word) && self.key(*number as usize) != long.value(row));
-            if self.words.get(*number as usize).is_some_and(is_wrong) {
-                *number = self.find(word, long.value(row)).unwrap_or(Self::MISSING);
+        if let Some((few, places)) = repeated(keys) {
+            let numbers = self.look_up(&few);
+            return places.iter().map(|&place| numbers[place as usize]).collect();
+        }
+        let (keys, buckets, known) = (Keys::of(keys), self.buckets.as_slice(), self.words.as_slice());
+        let (words, hasher) = (keys.words, self.hasher.clone());
+        let mut numbers = tabulate(
+            words.len(),
+            #[inline(always)]
+            move |row| hash(&hasher, words[row]),
+        );
+        for (block, numbers) in numbers.chunks_mut(BLOCK_ROWS).enumerate() {
+            fetch_ahead(buckets, numbers.iter().map(|&hash| home(hash, buckets)));
+            numbers.iter_mut().for_each(|hash| *hash = buckets[home(*hash, buckets)].guess(*hash));
+            fetch_ahead(known, numbers.iter().map(|&number| number as usize));
+            let long =
+                || numbers.iter().filter_map(|&number| known.get(number as usize)).filter(|&&word| is_long(word));
+            fetch_ahead(&self.long, long().map(|&word| word as usize));
+            fetch_ahead(&self.long, long().map(|&word| word as usize + (word >> 64) as usize - 1));
+            for ((row, number), &word) in (block * BLOCK_ROWS..).zip(numbers).zip(&words[block * BLOCK_ROWS..]) {
+                if known.get(*number as usize).is_some_and(|&known| known != word || is_long(word))
+                    && !self.is_key(*number, &keys, row)
+                {
+                    *number = self.find(&keys, row).unwrap_or(Self::MISSING);
+                }
             }
         }
         numbers
     }
 
     #[inline(always)]
-    fn hash(&self, word: i128) -> u32 {
-        let hash = self.hasher.hash_one(word);
-        (hash ^ hash >> 32) as u32
+    fn is_key(&self, number: u32, keys: &Keys, row: usize) -> bool {
+        let word = keys.words[row];
+        if is_long(word) { self.key(number as usize) == keys.bytes(row) } else { self.words[number as usize] == word }
     }
 
-    fn find(&self, word: i128, long: &[u8]) -> Option<u32> {
-        let hash = self.hash(word);
-        let is_key = |number: usize| self.words[number] == word && (!is_long(word) || self.key(number) == long);
-        self.slots.find(spread(hash), |slot| slot.hash == hash && is_key(slot.number as usize)).map(|slot| slot.number)
-    }
-
-    fn insert(&mut self, word: i128, long: &[u8]) -> u32 {
-        let slot = Slot { hash: self.hash(word), number: self.len() as u32 };
-        self.slots.insert_unique(spread(slot.hash), slot, |slot| spread(slot.hash));
-        self.words.push(word);
-        if is_long(word) {
-            self.starts.resize(self.words.len(), self.long.len());
-            self.long.extend_from_slice(long);
-            self.starts.push(self.long.len());
+    fn find(&self, keys: &Keys, row: usize) -> Option<u32> {
+        let hash = hash(&self.hasher, keys.words[row]);
+        let mut index = home(hash, &self.buckets);
+        loop {
+            let bucket = &self.buckets[index];
+            let mut slots = bucket.slots(hash);
+            while slots != 0 {
+                let number = bucket.numbers[slots.trailing_zeros() as usize];
+                if self.is_key(number, keys, row) {
+                    return Some(number);
+                }
+                slots &= slots - 1;
+            }
+            if !bucket.is_full() {
+                return None;
+            }
+            index = (index + 1) & (self.buckets.len() - 1);
         }
-        slot.number
+    }
+
+    fn insert(&mut self, keys: &Keys, row: usize) -> u32 {
+        if self.len() >= self.buckets.len() * MAX_LOAD {
+            self.double();
+        }
+        let (number, mut word) = (self.len() as u32, keys.words[row]);
+        self.place(hash(&self.hasher, word), number);
+        if is_long(word) {
+            word = (keys.bytes(row).len() as i128) << 64 | self.long.len() as i128;
+            self.long.extend_from_slice(keys.bytes(row));
+        }
+        self.words.push(word);
+        number
+    }
+
+    #[inline(always)]
+    fn place(&mut self, hash: u32, number: u32) {
+        let mut index = home(hash, &self.buckets);
+        while self.buckets[index].is_full() {
+            index = (index + 1) & (self.buckets.len() - 1);
+        }
+        let bucket = &mut self.buckets[index];
+        let slot = bucket.slots(0).trailing_zeros() as usize % 8;
+        (bucket.hashes[slot], bucket.numbers[slot]) = (hash, number);
+    }
+
+    #[cold]
+    fn double(&mut self) {
+        let larger = vec![Bucket::default(); self.buckets.len() * 2];
+        let mut taken = vec![0_u8; larger.len()];
+        for Bucket { hashes, numbers } in std::mem::replace(&mut self.buckets, larger) {
+            for (hash, number) in hashes.into_iter().zip(numbers).take_while(|&(hash, _)| hash != 0) {
+                // Counting apart spares reading back a bucket that was only just written.
+                let mut index = home(hash, &self.buckets);
+                while taken[index] == 8 {
+                    index = (index + 1) & (taken.len() - 1);
+                }
+                let (bucket, slot) = (&mut self.buckets[index], usize::from(taken[index]));
+                (bucket.hashes[slot], bucket.numbers[slot], taken[index]) = (hash, number, slot as u8 + 1);
+            }
+        }
     }
 }
 
-/// The table takes its bucket from the low bits and its tag from the high ones.
+/// A few keys and each row's place among them, if the columns were picked like that.
+fn repeated(keys: &[Column]) -> Option<([Column; 2], &Rows)> {
+    let ((long, _), (words, places)) = (keys[0].picked()?, keys[1].picked()?);
+    (words.array().len() * 4 <= places.len()).then(|| ([long.clone(), words.clone()], places))
+}
+
 #[inline(always)]
-fn spread(hash: u32) -> u64 {
-    u64::from(hash) << 32 | u64::from(hash)
+fn hash(hasher: &impl BuildHasher, word: i128) -> u32 {
+    let hash = hasher.hash_one(word);
+    (hash ^ hash >> 32) as u32 | 1
+}
+
+/// It follows from the high bits, so doubling the table goes through memory in order.
+#[inline(always)]
+fn home(hash: u32, buckets: &[Bucket]) -> usize {
+    ((u64::from(hash) * buckets.len() as u64) >> 32) as usize
 }

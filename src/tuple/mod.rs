@@ -12,6 +12,7 @@ pub mod keys;
 mod opcode;
 pub mod order;
 mod packed;
+pub mod parallel;
 pub mod processor;
 pub mod render;
 mod schema;

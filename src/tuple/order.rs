@@ -5,7 +5,7 @@
 
 use arrow_array::{Array, ArrayRef};
 
-use super::{Interval, Type, cell::Read, interval_micros};
+use super::{Interval, Type, cell::Read, interval_micros, parallel};
 
 /// Below this, a second thread costs more than it saves.
 pub(super) const PARALLEL_ROWS: usize = 64 << 10;
@@ -23,11 +23,7 @@ type Entry = (u64, u32);
 /// A stable order, with nulls last.
 pub fn sorted_rows(keys: &[Key], len: usize) -> Vec<u32> {
     let mut entries: Vec<Entry> = (0..len as u32).map(|row| (0, row)).collect();
-    sort(
-        &mut entries,
-        keys,
-        if len < PARALLEL_ROWS { 1 } else { std::thread::available_parallelism().map_or(1, usize::from) },
-    );
+    sort(&mut entries, keys, if len < PARALLEL_ROWS { 1 } else { parallel::threads() });
     entries.into_iter().map(|(_, row)| row).collect()
 }
 
@@ -76,13 +72,43 @@ fn sort_loaded(entries: &mut [Entry], keys: &[Key], depth: usize, threads: usize
             sort_loaded(high, keys, depth, threads - threads / 2);
         });
     }
-    entries.sort_unstable_by_key(|&(word, row)| u128::from(word) << 32 | u128::from(row));
+    sort_by_word(entries);
     for tie in entries.chunk_by_mut(|a, b| a.0 == b.0).filter(|tie| tie.len() > 1) {
         if keys[0].continues(tie[0].0, depth) { sort_from(tie, keys, depth + 1, 1) } else { sort(tie, &keys[1..], 1) }
     }
 }
 
+/// Words that are compared and moved as one number sort twice as fast. So each entry's place stands in for the last bits of its word.
+fn sort_by_word(entries: &mut [Entry]) {
+    let exactly =
+        |entries: &mut [Entry]| entries.sort_unstable_by_key(|&(word, row)| u128::from(word) << 32 | u128::from(row));
+    if !(32..=PARALLEL_ROWS * 16).contains(&entries.len()) || entries.is_sorted() {
+        return exactly(entries);
+    }
+    let (least, greatest) =
+        entries.iter().fold((u64::MAX, 0), |(least, greatest), &(word, _)| (word.min(least), word.max(greatest)));
+    let (shift, place) = ((greatest - least).leading_zeros() % 64, entries.len().next_power_of_two() as u64 - 1);
+    let start = |word: u64| (word - least) << shift & !place;
+    let mut packed: Vec<u64> = (0..).zip(&*entries).map(|(index, &(word, _))| start(word) | index).collect();
+    packed.sort_unstable();
+    let unsorted = entries.to_vec();
+    entries.iter_mut().zip(packed).for_each(|(entry, packed)| *entry = unsorted[(packed & place) as usize]);
+    if !entries.is_sorted() {
+        entries.chunk_by_mut(|a, b| start(a.0) == start(b.0)).for_each(exactly);
+    }
+}
+
 impl Key<'_> {
+    /// A word for each row. A row whose word is less than another's sorts before it.
+    pub fn first_words(&self) -> Vec<u64> {
+        let mut entries: Vec<Entry> = (0..self.values.len() as u32).map(|row| (0, row)).collect();
+        self.load(&mut entries, 0);
+        let nulls = self.values.nulls();
+        let word =
+            |(word, row): Entry| if nulls.is_some_and(|nulls| nulls.is_null(row as usize)) { u64::MAX } else { word };
+        entries.into_iter().map(word).collect()
+    }
+
     fn flip(&self) -> u64 {
         if self.descending { u64::MAX } else { 0 }
     }

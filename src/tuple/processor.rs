@@ -43,6 +43,42 @@ pub fn tuned<R>(work: impl FnOnce() -> R) -> R {
     on_this_processor(Plain(work))
 }
 
+/// One value for each index, by a loop that is [`tuned`], which `collect` would not be.
+#[inline(always)]
+pub fn tabulate<T>(len: usize, mut value: impl FnMut(usize) -> T) -> Vec<T> {
+    let mut values = Vec::with_capacity(len);
+    let slots = &mut values.spare_capacity_mut()[..len];
+    tuned(
+        #[inline(always)]
+        move || {
+            for (index, slot) in slots.iter_mut().enumerate() {
+                slot.write(value(index));
+            }
+        },
+    );
+    // SAFETY: the loop wrote each of these.
+    unsafe { values.set_len(len) };
+    values
+}
+
+/// Whether a table of these would be pushed out of a core's cache by the batches that pass.
+fn is_beyond_cache<T>(items: &[T]) -> bool {
+    size_of_val(items) > 256 << 10
+}
+
+/// Reads items that are about to be used, in a loop so short that the waits for memory overlap.
+///
+/// A prefetch instruction would not do: some processors drop most of a burst of them.
+#[inline(always)]
+pub fn fetch_ahead<T>(items: &[T], indices: impl IntoIterator<Item = usize>) {
+    if is_beyond_cache(items) {
+        for item in indices.into_iter().filter_map(|index| items.get(index)) {
+            // SAFETY: an item in so large a slice has a first byte, which need not be initialised.
+            let _ = unsafe { std::ptr::from_ref(item).cast::<std::mem::MaybeUninit<u8>>().read_volatile() };
+        }
+    }
+}
+
 /// The position after each place where a byte is.
 pub fn positions_after(byte: u8, bytes: &[u8]) -> Vec<u32> {
     struct Positions<'a>(u8, &'a [u8]);
@@ -66,17 +102,19 @@ pub fn positions_after(byte: u8, bytes: &[u8]) -> Vec<u32> {
 #[inline(always)]
 pub fn add_after<const N: usize>(start: usize, mut bits: u64, positions: &mut Vec<u32>) {
     let len = positions.len() + bits.count_ones() as usize;
-    loop {
-        let mut found = [0; N];
-        for position in &mut found {
-            *position = start as u32 + 1 + bits.trailing_zeros();
+    positions.reserve(64 + N);
+    for slots in positions.spare_capacity_mut()[..64 + N].as_chunks_mut::<N>().0 {
+        for slot in slots {
+            // SAFETY: it is a plain store. Left to itself, the compiler gathers these into a vector, which takes longer.
+            unsafe { slot.as_mut_ptr().write_volatile(start as u32 + 1 + bits.trailing_zeros()) };
             bits &= bits.wrapping_sub(1);
         }
-        positions.extend_from_slice(&found);
         if bits == 0 {
-            return positions.truncate(len);
+            break;
         }
     }
+    // SAFETY: a slot was written for each bit.
+    unsafe { positions.set_len(len) };
 }
 
 #[derive(Clone, Copy)]

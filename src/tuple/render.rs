@@ -51,7 +51,7 @@ impl<'a> Renderer<'a> {
 #[inline(always)]
 pub fn int(number: i64, out: &mut Vec<u8>) {
     match digits::spell_int(number) {
-        Some((digits, len)) => append(digits, len, out),
+        Some((digits, len)) => append(&digits, len, out),
         None => long_int(number, out),
     }
 }
@@ -64,7 +64,7 @@ fn long_int(number: i64, out: &mut Vec<u8>) {
 #[inline(always)]
 pub fn float(number: f64, out: &mut Vec<u8>) {
     match digits::spell_float(number) {
-        Some(parts) => parts.into_iter().for_each(|(digits, len)| append(digits, len, out)),
+        Some(parts) => parts.into_iter().for_each(|(digits, len)| append(&digits, len, out)),
         None => long_float(number, out),
     }
 }

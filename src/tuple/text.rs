@@ -1,12 +1,16 @@
 //! Text columns that point into bytes we already hold.
 
-use std::sync::Arc;
+use std::{hint::select_unpredictable, sync::Arc};
 
 use arrow_array::{Array, ArrayRef, StringViewArray, builder::make_view};
 use arrow_buffer::{Buffer, NullBuffer};
 use wide::u8x16;
 
-use super::{Rows, Unbuilt, bytes::wide_word};
+use super::{
+    Rows, Unbuilt,
+    bytes::{wide_word, within_range},
+    processor::tabulate,
+};
 
 /// The start and end of some text, in bytes.
 pub type Span = [u32; 2];
@@ -70,48 +74,60 @@ pub struct Spans {
 
 impl Unbuilt for Spans {
     fn build(&self, rows: Option<&Rows>) -> ArrayRef {
-        match rows {
-            Some(rows) => self.build_rows(rows.iter().map(|&row| row as usize)),
-            None => self.build_rows(0..self.table.len() / self.stride),
+        match rows.map(|rows| &rows[..]) {
+            Some(rows) => self.build_rows(rows.len(), move |index| rows[index] as usize),
+            None => self.build_rows(self.table.len() / self.stride, |row| row),
         }
     }
 }
 
 impl Spans {
-    fn build_rows(&self, rows: impl Iterator<Item = usize> + Clone) -> ArrayRef {
-        let table = self.table.as_slice();
-        let span_of = |row: usize| table[row * self.stride + self.first];
-        let mut has_nulls = false;
-        let mut view = |span, text: &str, buffer, base| match span {
-            NO_SPAN => {
-                has_nulls = true;
-                0
-            }
-            span => view_of(text, span, buffer, base),
-        };
+    fn build_rows(&self, len: usize, row_at: impl Fn(usize) -> usize + Copy) -> ArrayRef {
+        let (table, stride, mut has_nulls) = (self.table.get(self.first..).unwrap_or_default(), self.stride, false);
+        macro_rules! views {
+            (|$row:pat_param, $span:ident| $view:expr) => {{
+                let has_nulls = &mut has_nulls;
+                tabulate(
+                    len,
+                    #[inline(always)]
+                    move |index| match (row_at(index), table[row_at(index) * stride]) {
+                        (_, NO_SPAN) => {
+                            *has_nulls = true;
+                            0
+                        }
+                        ($row, $span) => $view,
+                    },
+                )
+            }};
+        }
         let (views, buffers): (Vec<u128>, Arc<[Buffer]>) = match &self.within {
-            Within::Text(text) => {
-                (rows.clone().map(|row| view(span_of(row), text.as_str(), 0, 0)).collect(), Arc::new([text.0.clone()]))
+            Within::Text(whole) => {
+                let text = whole.as_str();
+                (views!(|_, span| view_of(text, span, 0, 0)), Arc::new([whole.0.clone()]))
             }
             Within::Either(first, second) => {
-                let len = first.0.len() as u32;
-                let part = |row| match span_of(row) {
-                    span if span[1] <= len || span == NO_SPAN => view(span, first.as_str(), 0, 0),
-                    span => view(span.map(|at| at - len), second.as_str(), 1, 0),
-                };
-                (rows.clone().map(part).collect(), Arc::new([first.0.clone(), second.0.clone()]))
+                let (texts, len) = ([first.as_str(), second.as_str()], first.0.len() as u32);
+                let views = views!(|_, span| {
+                    let buffer = u32::from(span[1] > len);
+                    view_of(texts[buffer as usize], [span[0] - buffer * len, span[1] - buffer * len], buffer, 0)
+                });
+                (views, Arc::new([first.0.clone(), second.0.clone()]))
             }
             Within::Values(values) => {
                 // A part of an inline value is inline too, so the buffer and offset only matter when they are real.
-                let part = |row| {
-                    let whole: u128 = values.views()[row];
-                    view(span_of(row), values.value(row), (whole >> 64) as u32, (whole >> 96) as u32)
-                };
-                (rows.clone().map(part).collect(), values.data_buffers().clone())
+                let wholes: &[u128] = values.views();
+                let views = views!(|row, span| view_of(
+                    values.value(row),
+                    span,
+                    (wholes[row] >> 64) as u32,
+                    (wholes[row] >> 96) as u32
+                ));
+                (views, values.data_buffers().clone())
             }
         };
-        let nulls = has_nulls.then(|| rows.map(|row| span_of(row) != NO_SPAN).collect::<NullBuffer>());
-        // SAFETY: `view_of` slices a `str` that lies in these buffers, so each view is in bounds and UTF-8.
+        let nulls =
+            has_nulls.then(|| (0..len).map(|index| table[row_at(index) * stride] != NO_SPAN).collect::<NullBuffer>());
+        // SAFETY: `view_of` checks its span against a `str` that lies in these buffers, so each view is in bounds and UTF-8.
         Arc::new(unsafe { StringViewArray::new_unchecked(views.into(), buffers, nulls) })
     }
 }
@@ -119,33 +135,49 @@ impl Spans {
 /// Arrow's view of `text[span]`, where `text` starts `base` bytes into the given buffer.
 #[inline(always)]
 fn view_of(text: &str, [start, end]: Span, buffer: u32, base: u32) -> u128 {
-    /// For each length, the bytes of a view that hold text.
-    const TEXT_BYTES: [u128; INLINE_BYTES + 2] = {
-        let (mut masks, mut len) = ([0xFFFF_FFFF << 32; INLINE_BYTES + 2], 0);
+    /// For each length, the bytes that hold text among a view's first four and its last eight.
+    const TEXT_BYTES: [[u64; 2]; INLINE_BYTES + 2] = {
+        let (mut masks, mut len) = ([[0xFFFF_FFFF, 0]; INLINE_BYTES + 2], 0);
         while len <= INLINE_BYTES {
-            masks[len] = ((1 << (8 * len)) - 1) << 32;
+            let mask = (1_u128 << (8 * len)) - 1;
+            masks[len] = [mask as u32 as u64, (mask >> 32) as u64];
             len += 1;
         }
         masks
     };
-    let part = &text[start as usize..end as usize];
-    let Some(window) = text.as_bytes()[start as usize..].first_chunk::<INLINE_BYTES>() else {
+    let (from, to) = (start as usize, end as usize);
+    let window = text.as_bytes().get(from..from + INLINE_BYTES).and_then(<[u8]>::first_chunk::<INLINE_BYTES>);
+    let (Some(&[a, b, c, d, rest @ ..]), Some(&after)) = (window, text.as_bytes().get(to)) else {
+        let part = &text[from..to];
         return make_view(part.as_bytes(), buffer, base.wrapping_add(start));
     };
-    let mut bytes = [0; 16];
-    bytes[4..].copy_from_slice(window);
-    // One wide load and a mask, in place of a copy whose length the processor cannot predict.
-    let place = u64::from(buffer) | u64::from(base.wrapping_add(start)) << 32;
-    let place = std::hint::select_unpredictable(part.len() > INLINE_BYTES, place, 0);
-    u128::from_le_bytes(bytes) & TEXT_BYTES[part.len().min(INLINE_BYTES + 1)]
-        | u128::from(place) << 64
-        | part.len() as u128
+    assert!(from <= to && (a as i8).min(after as i8) >= -0x40, "a span lies between characters");
+    // Two loads and their masks, in place of a copy whose length the processor cannot predict.
+    let (len, place) = (to - from, u64::from(buffer) | u64::from(base.wrapping_add(start)) << 32);
+    let [head, tail] = TEXT_BYTES[len.min(INLINE_BYTES + 1)];
+    let low = (u64::from(u32::from_le_bytes([a, b, c, d])) & head) << 32 | len as u64;
+    let high = select_unpredictable(len > INLINE_BYTES, place, u64::from_le_bytes(rest) & tail);
+    u128::from(high) << 64 | u128::from(low)
 }
 
 /// A view's text, padded with zeros, and its length, if it lies in the view.
 #[inline(always)]
 pub fn inline(view: u128) -> Option<(u128, usize)> {
     Some((view >> 32, view as u32 as usize)).filter(|&(_, len)| len <= INLINE_BYTES)
+}
+
+/// For each row, the bytes from the start of its text to the end of whatever holds it. Finding them takes no branch.
+#[inline(always)]
+pub fn onwards<'a>(texts: &'a StringViewArray) -> impl Fn(usize) -> &'a [u8] {
+    let (views, inside, buffers) = (&texts.views()[..], texts.views().inner().as_slice(), &texts.data_buffers()[..]);
+    #[inline(always)]
+    move |row| {
+        let is_long = views[row] as u32 as usize > INLINE_BYTES;
+        let place = select_unpredictable(is_long, (views[row] >> 64) as u64, 0);
+        let outside = buffers.get(place as u32 as usize).map_or(inside, Buffer::as_slice);
+        &select_unpredictable(is_long, outside, inside)
+            [select_unpredictable(is_long, (place >> 32) as usize, row * 16 + 4)..]
+    }
 }
 
 /// Builds a text column by copying. Arrow's own builder branches on the length of every text.
@@ -190,6 +222,34 @@ impl TextBuilder {
     }
 }
 
+/// If a few views make up an array, as they do where it was stored with a dictionary or holds a few short texts:
+/// each one's first row, and each row's place among those.
+pub fn repeats(texts: &StringViewArray) -> Option<(Rows, Rows)> {
+    const FEW: usize = 128;
+    const EMPTY: u8 = u8::MAX;
+    if texts.len() < FEW * 4 {
+        return None;
+    }
+    let (mut slots, mut seen, mut firsts) = ([EMPTY; FEW * 32], Vec::new(), Vec::new());
+    let (mut places, nulls) = (vec![0; texts.len()], texts.nulls());
+    for (row, (place, &view)) in places.iter_mut().zip(&texts.views()[..]).enumerate() {
+        let view = if nulls.is_none_or(|nulls| nulls.is_valid(row)) { view } else { u128::MAX };
+        let hash = (view as u64 ^ ((view >> 64) as u64).rotate_left(29)).wrapping_mul(0x9E37_79B9_7F4A_7C15);
+        let mut slot = (hash >> (64 - slots.len().ilog2())) as usize;
+        while seen.get(usize::from(slots[slot])) != Some(&view) {
+            if slots[slot] == EMPTY {
+                slots[slot] = Some(seen.len()).filter(|&len| len < FEW)? as u8;
+                seen.push(view);
+                firsts.push(row as u32);
+            } else {
+                slot = (slot + 1) % slots.len();
+            }
+        }
+        *place = slots[slot].into();
+    }
+    Some((firsts.into(), places.into()))
+}
+
 /// The array with its own copy of its strings, for whatever outlives a batch: one view pins its whole buffer.
 pub fn detached(array: &ArrayRef) -> ArrayRef {
     match array.as_any().downcast_ref::<StringViewArray>() {
@@ -207,7 +267,7 @@ pub fn recase_ascii(array: &ArrayRef, first: u8) -> Option<ArrayRef> {
         if inline(view).is_some() {
             // Its length and padding are no letters.
             let bytes = Some(u8x16::from_array(view.to_le_bytes())).filter(|bytes| bytes.to_bitmask() == 0)?;
-            let is_letter = (bytes - u8x16::splat(first)).saturating_sub(u8x16::splat(25)).simd_eq(u8x16::splat(0));
+            let is_letter = within_range(bytes, first..=first + 25);
             changed.views.push(u128::from_le_bytes((bytes ^ (is_letter & u8x16::splat(0x20))).to_array()));
         } else {
             let letter = |byte: u8| if byte.wrapping_sub(first) < 26 { byte ^ 0x20 } else { byte };

@@ -132,9 +132,11 @@ proptest! {
             let template = verdict_is_ok.then(|| json::Template::new(&text, ours.iter().map(|(_, value)| *value)));
             for (template, (at, c)) in template.iter().flat_map(|it| text.char_indices().map(move |at| (it, at))) {
                 let changed = [&text[..at], ["1", "\"", ""][at % 3], &text[at + c.len_utf8()..]].concat();
-                let (mut guessed, mut parsed) = (Vec::new(), Vec::new());
-                if template.values(&changed, |_, start, end| guessed.push(&changed[start..end])).is_some() {
-                    let verdict = json::parse_members(&changed, &mut |_, value| parsed.push(value));
+                let (mut spans, mut parsed) = (vec![[0; 2]; ours.len()], Vec::new());
+let followed = changed.clone() + ["", "1}", "\"}", " "][at % 4].repeat(40).as_str();
+if template.values(followed.as_bytes(), [0, changed.len() as u32], &mut spans).is_some() {
+let guessed: Vec<&str> = spans.iter().map(|&[start, end]| &changed[start as usize..end as usize]).collect();
+let verdict = json::parse_members(&changed, &mut |_, value| parsed.push(value));
                     prop_assert!(verdict.is_ok() && guessed == parsed, "on {}", changed);
                 }
             }

@@ -4,7 +4,7 @@ use std::{cmp::Ordering, sync::Arc};
 
 use arrow_array::{Array, ArrayRef};
 
-use super::{Accumulator, Start, for_each_value, ranking::Ranking};
+use super::{Accumulator, Start, for_each_state, ranking::Ranking};
 use crate::{
     expr::compare::Ordered,
     tuple::{
@@ -135,8 +135,7 @@ impl<T: Kept> Accumulator for Choice<T> {
             return;
         }
         let better = if let Rule::Extreme(order) = *rule { order as i8 } else { i8::MAX };
-        for_each_value(groups, array, |group, value: T::Borrowed<'_>| {
-            let slot = &mut values[group];
+        for_each_state(values, groups, array, |_, slot, value: T::Borrowed<'_>| {
             T::keep_if(slot.as_ref().is_none_or(|kept| T::compare(value, kept) as i8 == better), slot, value);
         });
     }
@@ -163,9 +162,9 @@ impl Accumulator for Joined {
     }
 
     fn add(&mut self, groups: &[u32], values: &dyn Array) {
-        for_each_value(groups, values, |group, text: &str| {
+        for_each_state(&mut self.texts, groups, values, |_, joined, text: &str| {
             self.bytes += self.separator.len() + text.len();
-            match &mut self.texts[group] {
+            match joined {
                 Some(joined) => joined.extend([&self.separator, text]),
                 empty => *empty = Some(text.to_owned()),
             }

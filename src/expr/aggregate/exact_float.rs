@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use arrow_array::{Array, ArrayRef};
 
-use super::{Accumulator, Start, for_each_value};
+use super::{Accumulator, Start, for_each_state};
 use crate::{
     error::Failure,
     expr::arithmetic::overflow,
@@ -72,11 +72,11 @@ impl Accumulator for Totals {
     }
 
     fn add(&mut self, groups: &[u32], values: &dyn Array) {
-        for_each_value(groups, values, |group, value| self.groups[group].add(value, 1));
+        for_each_state(&mut self.groups, groups, values, |_, sum, value| sum.add(value, 1));
     }
 
     fn retract(&mut self, groups: &[u32], values: &dyn Array) {
-        for_each_value(groups, values, |group, value| self.groups[group].add(value, -1));
+        for_each_state(&mut self.groups, groups, values, |_, sum, value| sum.add(value, -1));
     }
 
     fn results(&mut self, groups: &[u32], faults: &mut Faults) -> ArrayRef {

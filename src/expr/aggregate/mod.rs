@@ -21,7 +21,7 @@ use super::{
 };
 use crate::{
     error::Result,
-    tuple::{Batch, Faults, MAX_PRECISION, Type, Value, cell::Read},
+    tuple::{Batch, Faults, MAX_PRECISION, Type, Value, cell::Read, processor::fetch_ahead},
 };
 
 pub struct AggregateFunction {
@@ -207,13 +207,35 @@ impl Aggregate {
     }
 }
 
-/// Calls `visit` with the group and value of each row that is not null.
-#[inline]
-fn for_each_value<'a, T: Read<'a>>(groups: &[u32], array: &'a dyn Array, mut visit: impl FnMut(usize, T)) {
+/// Calls `visit` with the group, its state and the value of each row that is not null.
+#[inline(always)]
+fn for_each_state<'a, S, T: Read<'a>>(
+    states: &mut [S],
+    groups: &[u32],
+    array: &'a dyn Array,
+    mut visit: impl FnMut(usize, &mut S, T),
+) {
     let values = T::values(array);
-    let visit = |row: usize| visit(groups[row] as usize, T::get(values, row));
-    match array.nulls() {
-        Some(nulls) => nulls.valid_indices().for_each(visit),
-        None => (0..groups.len()).for_each(visit),
+    for_each_row(
+        states,
+        groups,
+        array,
+        #[inline(always)]
+        move |group, state, row| visit(group, state, T::get(values, row)),
+    );
+}
+
+/// The same with the row in place of its value.
+#[inline(always)]
+fn for_each_row<S>(states: &mut [S], groups: &[u32], array: &dyn Array, mut visit: impl FnMut(usize, &mut S, usize)) {
+    const BLOCK_ROWS: usize = 256;
+    let nulls = array.nulls().filter(|nulls| nulls.null_count() > 0);
+    for (block, groups) in groups.chunks(BLOCK_ROWS).enumerate() {
+        fetch_ahead(states, groups.iter().map(|&group| group as usize));
+        for (row, &group) in (block * BLOCK_ROWS..).zip(groups) {
+            if nulls.is_none_or(|nulls| nulls.is_valid(row)) {
+                visit(group as usize, &mut states[group as usize], row);
+            }
+        }
     }
 }

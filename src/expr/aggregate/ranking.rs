@@ -4,7 +4,7 @@ use std::{cmp::Ordering, collections::BTreeMap};
 
 use arrow_array::{Array, ArrayRef};
 
-use super::{Accumulator, choice::Kept, for_each_value};
+use super::{Accumulator, choice::Kept, for_each_state};
 use crate::tuple::{Faults, cell::collect_nullable};
 
 #[derive(Clone)]
@@ -51,13 +51,15 @@ impl<T: Kept> Accumulator for Ranking<T> {
     }
 
     fn add(&mut self, groups: &[u32], values: &dyn Array) {
-        for_each_value(groups, values, |group, value| *self.groups[group].entry(Ranked::of(value)).or_default() += 1);
+        for_each_state(&mut self.groups, groups, values, |_, times, value| {
+            *times.entry(Ranked::of(value)).or_default() += 1
+        });
     }
 
     fn retract(&mut self, groups: &[u32], values: &dyn Array) {
-        for_each_value(groups, values, |group, value| {
-            if let Some((value, times @ 2..)) = self.groups[group].remove_entry(&Ranked::of(value)) {
-                self.groups[group].insert(value, times - 1);
+        for_each_state(&mut self.groups, groups, values, |_, kept, value| {
+            if let Some((value, times @ 2..)) = kept.remove_entry(&Ranked::of(value)) {
+                kept.insert(value, times - 1);
             }
         });
     }

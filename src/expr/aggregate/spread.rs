@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use arrow_array::{Array, ArrayRef};
 
-use super::{Accumulator, Start, for_each_value};
+use super::{Accumulator, Start, for_each_state};
 use crate::{
     expr::compare::Ordered,
     tuple::{
@@ -68,7 +68,7 @@ impl<T: Number> Accumulator for Quantile<T> {
     }
 
     fn add(&mut self, groups: &[u32], values: &dyn Array) {
-        for_each_value(groups, values, |group, value: T| self.values[group].push(value));
+        for_each_state(&mut self.values, groups, values, |_, kept, value: T| kept.push(value));
         self.kept += groups.len();
     }
 
@@ -110,8 +110,7 @@ impl Accumulator for Deviation {
     }
 
     fn add(&mut self, groups: &[u32], values: &dyn Array) {
-        for_each_value(groups, values, |group, number: f64| {
-            let (count, mean, squares) = &mut self.0[group];
+        for_each_state(&mut self.0, groups, values, |_, (count, mean, squares), number: f64| {
             let difference = number - *mean;
             *count += 1.0;
             *mean += difference / *count;

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use arrow_array::{Array, ArrayRef};
 use foldhash::HashSet;
 
-use super::{Accumulator, Start, for_each_value};
+use super::{Accumulator, Start, for_each_row, for_each_state};
 use crate::{
     expr::{
         arithmetic::{has_overflowed, overflow},
@@ -21,14 +21,7 @@ pub fn count() -> Start {
 
 pub fn total(input: Type, is_mean: bool) -> Start {
     Arc::new(move || {
-        Box::new(Total {
-            input,
-            is_mean,
-            counts: Vec::new(),
-            exact: Vec::new(),
-            floats: Vec::new(),
-            overflowed: HashSet::default(),
-        })
+        Box::new(Total { input, is_mean, exact: Vec::new(), floats: Vec::new(), overflowed: HashSet::default() })
     })
 }
 
@@ -41,10 +34,7 @@ impl Accumulator for Count {
     }
 
     fn add(&mut self, groups: &[u32], values: &dyn Array) {
-        match values.nulls() {
-            Some(nulls) => nulls.valid_indices().for_each(|row| self.0[groups[row] as usize] += 1),
-            None => groups.iter().for_each(|&group| self.0[group as usize] += 1),
-        }
+        for_each_row(&mut self.0, groups, values, |_, count, _| *count += 1);
     }
 
     fn retract(&mut self, groups: &[u32], values: &dyn Array) {
@@ -59,70 +49,81 @@ impl Accumulator for Count {
 /// A sum of ints or decimals that has overflowed. It is too large for any decimal, and stays put.
 const OVERFLOWED: i128 = i128::MIN;
 
+/// Side by side, so that a row waits for memory once.
+#[derive(Clone, Copy, Default)]
+#[repr(C, packed(8))]
+struct Sum<T> {
+    sum: T,
+    count: i64,
+}
+
+impl Sum<i128> {
+    fn change_to(&mut self, sum: Option<i128>, rows: i64) {
+        *self =
+            Self { sum: sum.filter(|_| { self.sum } != OVERFLOWED).unwrap_or(OVERFLOWED), count: self.count + rows };
+    }
+}
+
 #[derive(Clone)]
 struct Total {
     input: Type,
     is_mean: bool,
-    counts: Vec<i64>,
-    exact: Vec<i128>,
-    floats: Vec<f64>,
+    exact: Vec<Sum<i128>>,
+    floats: Vec<Sum<f64>>,
     /// The groups where finite floats came to an infinite sum.
     overflowed: HashSet<usize>,
 }
 
 impl Accumulator for Total {
     fn grow(&mut self, groups: usize) {
-        self.counts.resize(groups, 0);
-        if self.input == Type::Float { self.floats.resize(groups, 0.0) } else { self.exact.resize(groups, 0) }
+        match self.input {
+            Type::Float => self.floats.resize(groups, Sum::default()),
+            _ => self.exact.resize(groups, Sum::default()),
+        }
     }
 
     fn add(&mut self, groups: &[u32], values: &dyn Array) {
-        let Self { counts, exact, floats, overflowed, .. } = self;
+        let Self { exact, floats, overflowed, .. } = self;
         match self.input {
-            Type::Float => for_each_value(groups, values, |group, number: f64| {
-                counts[group] += 1;
-                let (before, sum) = (floats[group], floats[group] + number);
-                floats[group] = sum;
-                if has_overflowed(sum, before, number) {
+            Type::Float => for_each_state(floats, groups, values, |group, total, number: f64| {
+                let before = total.sum;
+                *total = Sum { sum: before + number, count: total.count + 1 };
+                if has_overflowed(before + number, before, number) {
                     overflowed.insert(group);
                 }
             }),
-            Type::Int => for_each_value(groups, values, |group, number: i64| {
-                counts[group] += 1;
-                exact[group] += i128::from(number);
+            Type::Int => for_each_state(exact, groups, values, |_, total, number: i64| {
+                *total = Sum { sum: total.sum + i128::from(number), count: total.count + 1 };
             }),
-            _ => for_each_value(groups, values, |group, digits: i128| {
-                counts[group] += 1;
-                exact[group] =
-                    exact[group].checked_add(digits).filter(|_| exact[group] != OVERFLOWED).unwrap_or(OVERFLOWED);
+            _ => for_each_state(exact, groups, values, |_, total, digits: i128| {
+                total.change_to(total.sum.checked_add(digits), 1)
             }),
         }
     }
 
     fn retract(&mut self, groups: &[u32], values: &dyn Array) {
-        let Self { counts, exact, .. } = self;
-        let mut take = |group: usize, digits: i128| {
-            counts[group] -= 1;
-            exact[group] =
-                exact[group].checked_sub(digits).filter(|_| exact[group] != OVERFLOWED).unwrap_or(OVERFLOWED);
-        };
+        let take = |_, total: &mut Sum<i128>, digits: i128| total.change_to(total.sum.checked_sub(digits), -1);
         match self.input {
-            Type::Int => for_each_value(groups, values, |group, number: i64| take(group, number.into())),
-            _ => for_each_value(groups, values, take),
+            Type::Int => for_each_state(&mut self.exact, groups, values, |group, total, number: i64| {
+                take(group, total, number.into())
+            }),
+            _ => for_each_state(&mut self.exact, groups, values, take),
         }
     }
 
     fn results(&mut self, groups: &[u32], faults: &mut Faults) -> ArrayRef {
-        let group = |row: usize| Some(groups[row] as usize).filter(|&group| self.counts[group] > 0);
-        let divisor = |group: usize| if self.is_mean { self.counts[group] as f64 } else { 1.0 };
+        let count =
+            |group: usize| if self.input == Type::Float { self.floats[group].count } else { self.exact[group].count };
+        let group = |row: usize| Some(groups[row] as usize).filter(|&group| count(group) > 0);
+        let divisor = |group: usize| if self.is_mean { count(group) as f64 } else { 1.0 };
         let exact =
-            |group: usize| decimal::fitting(self.exact[group], MAX_PRECISION).ok_or_else(|| overflow(self.input));
+            |group: usize| decimal::fitting(self.exact[group].sum, MAX_PRECISION).ok_or_else(|| overflow(self.input));
         let scale = decimal::shape(self.input).1;
         let mut call = Call::new(&[], groups.len());
         let array = match self.input {
             Type::Float => call.each_row(|row| match group(row) {
                 Some(group) if self.overflowed.contains(&group) => Err(overflow(Type::Float)),
-                group => Ok(group.map(|group| self.floats[group] / divisor(group))),
+                group => Ok(group.map(|group| self.floats[group].sum / divisor(group))),
             }),
             _ if self.is_mean => call.each_row(|row| {
                 group(row)
@@ -130,7 +131,9 @@ impl Accumulator for Total {
                     .transpose()
             }),
             Type::Int => call.each_row(|row| {
-                group(row).map(|group| i64::try_from(self.exact[group]).map_err(|_| overflow(Type::Int))).transpose()
+                group(row)
+                    .map(|group| i64::try_from(self.exact[group].sum).map_err(|_| overflow(Type::Int)))
+                    .transpose()
             }),
             _ => call.each_row(|row| group(row).map(exact).transpose()),
         };

@@ -57,13 +57,15 @@ pub const FUNCTIONS: &[Function] = &[
             Ok(Tree::call(Json, vec![extract(whole_by_default(args))?], |call| {
                 call.map(|value: &str| {
                     let mut keys = Vec::with_capacity(value.len());
+                    keys.push(b'[');
                     // Anything but an object has no keys.
                     let _: Result<(), Failure> = json::for_each_member(value, |key, _| {
                         json::write_string(&key, &mut keys);
                         keys.push(b',');
                     });
-                    keys.pop();
-                    ["[", &String::from_utf8_lossy(&keys), "]"].concat()
+                    keys.pop_if(|last| *last == b',');
+                    keys.push(b']');
+                    String::from_utf8(keys).ok()
                 })
             }))
         },

@@ -7,6 +7,7 @@ use arrow_array::ArrayRef;
 use crate::tuple::{
     Rows, Unbuilt,
     bytes::has,
+    processor::tabulate,
     text::{NO_SPAN, SharedText, Span, Spans, Within},
 };
 
@@ -16,6 +17,7 @@ pub const VOID: u32 = u32::MAX;
 pub struct Cells {
     pub text: SharedText,
     pub quote: Option<u8>,
+    pub may_have_doubled_quotes: bool,
     pub width: usize,
     pub records: Arc<Vec<Span>>,
     /// Where each cell starts, with any quote. One more entry follows the last.
@@ -27,47 +29,67 @@ pub struct Cells {
 impl Cells {
     /// Finds a row's cell in one column, with any quotes.
     #[inline(always)]
-    pub fn finder(&self, place: usize) -> impl Fn(usize) -> Option<Span> {
+    pub fn finder(&self, place: usize) -> impl Fn(usize) -> Option<(u32, u32)> {
         let (starts, firsts) = (self.starts.get(place..).unwrap_or_default(), self.firsts.as_slice());
         let (records, is_last) = (&self.records[..firsts.len()], place + 1 == self.width);
         #[inline(always)]
         move |row| {
             let first = firsts[row] as usize;
             let &[start, next] = starts.get(first..first.checked_add(2)?)? else { return None };
-            Some([start, if is_last { records[row][1] } else { next - 1 }])
+            Some((start, if is_last { records[row][1] } else { next - 1 }))
         }
     }
 
     /// Some cells of one column, and the text of those that had doubled quotes. Their spans count on from the end of the chunk.
-    #[inline]
-    pub fn column(&self, place: usize, rows: impl ExactSizeIterator<Item = usize>) -> (Vec<Span>, String) {
-        let (text, mut spans, mut unescaped) = (self.text.as_str(), vec![NO_SPAN; rows.len()], String::new());
-        let (find, quote) = (self.finder(place), self.quote);
-        for (span, row) in spans.iter_mut().zip(rows) {
-            let Some([start, end]) = find(row) else { continue };
-            *span = match quote {
-                Some(quote) if text.as_bytes().get(start as usize) == Some(&quote) => {
-                    inside(text, [start + 1, end - 1], quote, &mut unescaped)
-                }
-                _ => [start, end],
-            };
+    pub fn column(&self, place: usize, len: usize, row_at: impl Fn(usize) -> usize) -> (Vec<Span>, String) {
+        let (text, find) = (self.text.as_str().as_bytes(), self.finder(place));
+        let Some(quote) = self.quote else {
+            return (
+                tabulate(
+                    len,
+                    #[inline(always)]
+                    move |index| find(row_at(index)).map_or(NO_SPAN, Span::from),
+                ),
+                String::new(),
+            );
+        };
+        // Which cells are quoted is as good as random, so they are listed without a branch.
+        let (mut quoted, mut count) = (vec![0; len], 0);
+        let (list, listed) = (quoted.as_mut_slice(), &mut count);
+        let mut spans = tabulate(
+            len,
+            #[inline(always)]
+            move |index| {
+                let Some((start, end)) = find(row_at(index)) else { return NO_SPAN };
+                let quotes = u32::from(text.get(start as usize).is_some_and(|&first| first == quote));
+                list[*listed] = index as u32;
+                *listed += quotes as usize;
+                [start + quotes, end - quotes]
+            },
+        );
+        let mut unescaped = Vec::new();
+        for &index in &quoted[..if self.may_have_doubled_quotes { count } else { 0 }] {
+            let span = &mut spans[index as usize];
+            let (cell, from) = (&text[span[0] as usize..span[1] as usize], unescaped.len());
+            if has(quote, cell) {
+                unescape(cell, quote, &mut unescaped);
+                *span = [from, unescaped.len()].map(|at| (text.len() + at) as u32);
+            }
         }
-        (spans, unescaped)
+        (spans, String::from_utf8(unescaped).expect("text stays UTF-8 without some of its quotes"))
     }
 }
 
-fn inside(text: &str, span: Span, quote: u8, unescaped: &mut String) -> Span {
-    let (cell, from) = (&text[span[0] as usize..span[1] as usize], text.len() + unescaped.len());
-    if !has(quote, cell.as_bytes()) {
-        return span;
+fn unescape(cell: &[u8], quote: u8, out: &mut Vec<u8>) {
+    let (start, mut len, mut is_first_of_pair) = (out.len(), 0, false);
+    out.extend_from_slice(cell);
+    let copy = &mut out[start..];
+    for &byte in cell {
+        copy[len] = byte;
+        is_first_of_pair = (byte == quote) & !is_first_of_pair;
+        len += usize::from(!is_first_of_pair);
     }
-    let mut copied = 0;
-    while let Some(len) = memchr::memchr(quote, &cell.as_bytes()[copied..]) {
-        unescaped.push_str(&cell[copied..=copied + len]);
-        copied += len + 2;
-    }
-    unescaped.push_str(&cell[copied..]);
-    [from as u32, (text.len() + unescaped.len()) as u32]
+    out.truncate(start + len);
 }
 
 pub struct TextColumn {
@@ -77,9 +99,9 @@ pub struct TextColumn {
 
 impl Unbuilt for TextColumn {
     fn build(&self, rows: Option<&Rows>) -> ArrayRef {
-        let (spans, unescaped) = match rows {
-            Some(rows) => self.cells.column(self.place, rows.iter().map(|&row| row as usize)),
-            None => self.cells.column(self.place, 0..self.cells.firsts.len()),
+        let (spans, unescaped) = match rows.map(|rows| &rows[..]) {
+            Some(rows) => self.cells.column(self.place, rows.len(), move |index| rows[index] as usize),
+            None => self.cells.column(self.place, self.cells.firsts.len(), |row| row),
         };
         let text = self.cells.text.clone();
         let within = if unescaped.is_empty() { Within::Text(text) } else { Within::Either(text, unescaped.into()) };

@@ -33,12 +33,13 @@ impl Table {
     pub fn read(&self, chunk: Chunk) -> Records {
         let (text, bad_bytes) = chunk.text();
         let mut sorter = Sorter::new(self, text.as_str());
-        sorter.find_records();
+        let may_have_doubled_quotes = sorter.find_records();
         let Sorter { starts, firsts, records, lines, skipped, mut faults, .. } = sorter;
         let (width, records, whole) = (self.columns.len(), Arc::new(records), text.as_str());
         let cells = Arc::new(Cells {
             text: text.clone(),
             quote: self.dialect.quote,
+            may_have_doubled_quotes,
             width,
             records: records.clone(),
             starts,
@@ -49,7 +50,7 @@ impl Table {
                 return Column::deferred(TextColumn { cells: cells.clone(), place: *place });
             }
             let read = |rows: &[u32], faults: &mut Faults| {
-                let (spans, spare) = cells.column(*place, rows.iter().map(|&row| row as usize));
+                let (spans, spare) = cells.column(*place, rows.len(), |index| rows[index] as usize);
                 let cell = |span: &Span| match span.map(|at| at as usize) {
                     [start, end] if end <= whole.len() => whole.get(start..end),
                     [start, end] => spare.get(start - whole.len()..end - whole.len()),
@@ -63,11 +64,15 @@ impl Table {
                 values
             };
             let (find, bytes) = (cells.finder(*place), whole.as_bytes());
-            let digits = (0..cells.firsts.len()).map(
-                #[inline(always)]
-                move |row| find(row).map_or(Digits::NONE, |span| Digits::within(bytes, span)),
-            );
-            column.read_quickly(digits, &mut faults, read).into()
+            column
+                .read_quickly(
+                    cells.firsts.len(),
+                    #[inline(always)]
+                    move |row| find(row).map_or(Digits::NONE, |(start, end)| Digits::within(bytes, start, end)),
+                    &mut faults,
+                    read,
+                )
+                .into()
         };
         let columns = self.columns.iter().map(column).collect();
         Records {
@@ -98,9 +103,12 @@ impl<'a> Sorter<'a> {
         Self { layout, text, starts, next_cell: 0, firsts, records, lines, line: 0, skipped, faults }
     }
 
-    fn find_records(&mut self) {
+    /// Gives whether any cell may have doubled quotes.
+    fn find_records(&mut self) -> bool {
         let bytes = self.text.as_bytes();
-        match regular::starts(bytes, self.layout.dialect) {
+        let scanned = regular::starts(bytes, self.layout.dialect);
+        let may_have_doubled_quotes = scanned.as_ref().is_none_or(|(.., found)| found.has_doubled_quotes);
+        match scanned {
             Some((cells, records, found)) => self.take_regular(cells, records, found.has_quoted_lines),
             None => walk(bytes, self.layout.dialect, true, self),
         }
@@ -110,6 +118,7 @@ impl<'a> Sorter<'a> {
             self.firsts.pop();
             self.lines.pop();
         }
+        may_have_doubled_quotes
     }
 
     fn take_regular(&mut self, cells: Vec<u32>, mut records: Vec<u32>, has_quoted_lines: bool) {

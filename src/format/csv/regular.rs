@@ -17,13 +17,14 @@ struct Block {
 pub struct Found {
     pub ends_inside_quotes: bool,
     pub has_quoted_lines: bool,
+    pub has_doubled_quotes: bool,
 }
 
 /// Nothing if a quote is out of place.
 #[inline(always)]
 fn blocks(processor: impl Processor, bytes: &[u8], dialect: Dialect, mut visit: impl FnMut(Block)) -> Option<Found> {
     let wanted = [dialect.quote.unwrap_or(0), dialect.separator, b'\n'];
-    let (mut was_inside, mut may_open, mut was_closed, mut quoted_lines) = (0_u64, 1, 0, 0);
+    let (mut was_inside, mut may_open, mut was_closed, mut quoted_lines, mut doubled) = (0_u64, 1, 0, 0, 0);
     for start in (0..bytes.len()).step_by(64) {
         let [quotes, separators, lines] = processor.find(bytes, start, wanted);
         let quotes = if dialect.quote.is_some() { quotes } else { 0 };
@@ -32,6 +33,7 @@ fn blocks(processor: impl Processor, bytes: &[u8], dialect: Dialect, mut visit: 
         if quotes & inside & !(marks << 1 | may_open) != 0 {
             return None;
         }
+        doubled |= (closing << 1 | was_closed) & quotes;
         let mut strays = (closing << 1 | was_closed) & !marks;
         while strays != 0 {
             let ([] | [b'\r'] | [b'\r', b'\n', ..]) = bytes[start + strays.trailing_zeros() as usize..] else {
@@ -43,7 +45,11 @@ fn blocks(processor: impl Processor, bytes: &[u8], dialect: Dialect, mut visit: 
         quoted_lines |= lines & inside;
         visit(Block { start, cell_ends: (separators | lines) & !inside, record_ends: lines & !inside });
     }
-    Some(Found { ends_inside_quotes: was_inside != 0, has_quoted_lines: quoted_lines != 0 })
+    Some(Found {
+        ends_inside_quotes: was_inside != 0,
+        has_quoted_lines: quoted_lines != 0,
+        has_doubled_quotes: doubled != 0,
+    })
 }
 
 /// The end of the last whole record, which is 0 if there is none.

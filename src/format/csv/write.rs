@@ -1,6 +1,6 @@
 //! RFC 4180 with Unix line ends. A null is an empty cell, and empty text is `""`.
 
-use std::ops::Range;
+use std::{hint::select_unpredictable, ops::Range};
 
 use wide::u8x16;
 
@@ -8,10 +8,10 @@ use crate::{
     format::text_rows::{Cells, spell},
     tuple::{
         Batch, Column, Faults, Schema,
-        bytes::{append, append_text, has_any, wide_word},
+        bytes::{append, append_text, has_any, mask, wide_word},
         digits::{Spelling, spell_float, spell_int},
         render::Renderer,
-        text::inline,
+        text::{INLINE_BYTES, onwards},
     },
 };
 
@@ -20,10 +20,11 @@ const TILE_ROWS: usize = 64;
 
 /// A short cell and its separator, with their length in the last byte.
 #[derive(Clone, Copy)]
-struct Piece([u8; 16]);
+struct Piece([u8; 32]);
 
 impl Piece {
-    const NONE: Self = Self([0; 16]);
+    const NONE: Self = Self([0; 32]);
+    const MAX_LEN: usize = 30;
 
     /// Gives the end of what it wrote.
     #[inline(always)]
@@ -32,9 +33,16 @@ impl Piece {
         at + len
     }
 
+    fn put_number(&mut self, number: &str) -> usize {
+        self.0[..number.len()].copy_from_slice(number.as_bytes());
+        number.len()
+    }
+
+    /// Unless it `is_whole`, the cell is left to be spelled with its row.
     #[inline(always)]
-    fn end(&mut self, len: usize, separator: u8) {
-        (self.0[len], self.0[15]) = (separator, len as u8 + 1);
+    fn end(&mut self, len: usize, is_whole: bool, separator: u8) {
+        self.0[len % 32] = separator;
+        self.0[31] = select_unpredictable(is_whole, (len as u8).wrapping_add(1), 0);
     }
 }
 
@@ -75,15 +83,15 @@ impl CsvWriter {
                         self.fill(
                             tile.chunks_exact_mut(width).map(|pieces| &mut pieces[place]),
                             cells,
-                            row..batch.len(),
+                            row..batch.len().min(row + TILE_ROWS),
                         );
                     }
                 }
                 let line_start = out.len();
                 for (Piece(piece), cells) in tile[row % TILE_ROWS * width..].iter().zip(&columns) {
-                    match piece[15] {
+                    match piece[31] {
                         0 => self.cell(cells.values, row, out),
-                        len => append(*piece, len.into(), out),
+                        len => append(piece, len.into(), out),
                     }
                 }
                 end_line(line_start, out);
@@ -95,36 +103,56 @@ impl CsvWriter {
     /// Spelling one column at a time spares each cell the choice of how.
     #[inline(always)]
     fn fill<'a>(&self, pieces: impl Iterator<Item = &'a mut Piece>, cells: &Cells, rows: Range<usize>) {
-        let separator = self.separator;
+        let (separator, nulls) = (self.separator, cells.nulls.filter(|nulls| nulls.null_count() > 0));
         macro_rules! each {
-            ($values:expr, |$value:pat_param, $piece:ident| $spell:expr) => {
-                for (($piece, row), $value) in pieces.zip(rows.clone()).zip(&$values[rows]) {
-                    match if cells.is_null(row) { Some(0) } else { $spell } {
-                        Some(len) => $piece.end(len, separator),
-                        None => *$piece = Piece::NONE,
-                    }
+            ($values:expr, |$value:pat_param, $piece:ident, $row:ident| $spell:expr) => {
+                for (($piece, $row), $value) in pieces.zip(rows.clone()).zip(&$values[rows]) {
+                    let (len, is_whole) =
+                        if nulls.is_some_and(|nulls| nulls.is_null($row)) { (0, true) } else { $spell };
+                    $piece.end(len, is_whole, separator);
                 }
             };
         }
         match cells.values {
-            Renderer::Int(ints) if self.plain_values_are_safe => {
-                each!(ints, |&int, piece| spell_int(int).map(|digits| piece.put(0, digits)))
-            }
-            Renderer::Float(floats) if self.plain_values_are_safe => each!(floats, |&float, piece| {
-                spell_float(float).map(|[whole, rest]| {
-                    piece.put(0, whole);
-                    piece.put(whole.1, rest)
+            Renderer::Int(ints) if self.plain_values_are_safe => each!(ints, |&int, piece, row| match spell_int(int) {
+                Some(digits) => (piece.put(0, digits), true),
+                None => (piece.put_number(itoa::Buffer::new().format(int)), true),
+            }),
+            Renderer::Float(floats) if self.plain_values_are_safe => {
+                each!(floats, |&float, piece, row| match spell_float(float) {
+                    Some([whole, rest]) => {
+                        piece.put(0, whole);
+                        (piece.put(whole.1, rest), true)
+                    }
+                    None => (piece.put_number(zmij::Buffer::new().format(float)), true),
                 })
-            }),
-            Renderer::Text(texts) => each!(texts.views(), |&view, piece| {
-                piece.0 = (view >> 32).to_le_bytes();
-                inline(view)
-                    .map(|(_, len)| len)
-                    .filter(|&len| len > 0 && !self.are_special(u8x16::from_array(piece.0)).any())
-            }),
-            _ => pieces.zip(rows).for_each(|(piece, row)| {
-                if cells.is_null(row) { piece.end(0, separator) } else { *piece = Piece::NONE }
-            }),
+            }
+            Renderer::Text(texts)
+                if texts.views()[rows.clone()].iter().map(|&view| view as u32).max() <= Some(INLINE_BYTES as u32) =>
+            {
+                each!(texts.views(), |&view, piece, row| {
+                    let (text, len) = ((view >> 32).to_le_bytes(), view as u32 as usize);
+                    piece.0[..16].copy_from_slice(&text);
+                    (
+                        len,
+                        len.wrapping_sub(1)
+                            < self.are_special(u8x16::from_array(text)).to_bitmask().trailing_zeros() as usize,
+                    )
+                })
+            }
+            Renderer::Text(texts) => {
+                let onwards = onwards(texts);
+                each!(texts.views(), |&view, piece, row| match onwards(row).first_chunk() {
+                    Some(window) => {
+                        let (len, plain) =
+                            (view as u32 as usize, mask(window, |lane| self.are_special(lane)).trailing_zeros());
+                        piece.0 = *window;
+                        (len, len.wrapping_sub(1) < Piece::MAX_LEN.min(plain as usize))
+                    }
+                    None => (0, false),
+                })
+            }
+            _ => pieces.zip(rows).for_each(|(piece, row)| piece.end(0, cells.is_null(row), separator)),
         }
     }
 

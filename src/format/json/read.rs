@@ -113,14 +113,13 @@ impl Fields {
             || {
                 for row in 0..len {
                     let (Some([start, end]), text) = (record(row), within.text(row)) else { continue };
-                    let json = &text[start as usize..end as usize];
                     let mut slots = Slots { text, spans: &mut table[row * width..(row + 1) * width] };
-                    if let Some(usual) = &usual
-                        && usual.pick(json, start, &mut slots)
+                    if let Some(usual) = &mut usual
+                        && usual.pick([start, end], &mut slots)
                     {
                         continue;
                     }
-                    slots.spans.fill(NO_SPAN);
+                    let json = &text[start as usize..end as usize];
                     unusual += 1;
                     match slots.pick(json, &self.keys) {
                         // Where records all differ, it soon stops trying to learn them.
@@ -165,14 +164,23 @@ impl Values {
     }
 
     fn convert(&self, index: usize, column: &TypedColumn, faults: &mut Faults) -> ArrayRef {
-        let short = |(row, spans): (usize, &[Span])| Digits::within(self.within.text(row).as_bytes(), spans[index]);
-        column.read_quickly(self.table.chunks_exact(self.width).enumerate().map(short), faults, |rows, faults| {
-            let decoded = |(place, &row): (usize, &u32)| {
-                unquoted(self.get(row as usize, index)?).map_err(|failure| faults.fail(place, failure)).ok()?
-            };
-            let texts: Vec<Option<Cow<str>>> = rows.iter().enumerate().map(decoded).collect();
-            column.read(&texts.iter().map(Option::as_deref).collect::<Vec<_>>(), faults)
-        })
+        let (table, width) = (self.table.as_slice(), self.width);
+        column.read_quickly(
+            table.len() / width,
+            #[inline(always)]
+            move |row| {
+                let [start, end] = table[row * width + index];
+                Digits::within(self.within.text(row).as_bytes(), start, end)
+            },
+            faults,
+            |rows, faults| {
+                let decoded = |(place, &row): (usize, &u32)| {
+                    unquoted(self.get(row as usize, index)?).map_err(|failure| faults.fail(place, failure)).ok()?
+                };
+                let texts: Vec<Option<Cow<str>>> = rows.iter().enumerate().map(decoded).collect();
+                column.read(&texts.iter().map(Option::as_deref).collect::<Vec<_>>(), faults)
+            },
+        )
     }
 }
 
@@ -239,15 +247,16 @@ impl Slots<'_> {
     }
 }
 
-/// A recent record's layout, and what each of its members is to us.
+/// A recent record's layout, and which of its members we want.
 struct Usual<'k> {
     template: Template,
-    members: Vec<Member<'k>>,
+    /// Where each member's value is in the record at hand.
+    values: Vec<Span>,
+    wanted: Vec<(usize, Use<'k>)>,
 }
 
 #[derive(Clone, Copy)]
-enum Member<'k> {
-    Unwanted,
+enum Use<'k> {
     Column(usize),
     Other((&'k Key, bool)),
 }
@@ -261,26 +270,28 @@ impl<'k> Usual<'k> {
             None if value.starts_with('{') => drop(for_each_member(value, |_, inner| members.push((None, inner)))),
             key => members.push((key, value)),
         });
-        let template = Template::new(json, members.iter().map(|(_, value)| *value));
-        let member = |(key, _): (Option<(&'k Key, bool)>, &str)| match key {
-            Some((Key { column: Some(column), inside, .. }, true)) if inside.0.is_empty() => Member::Column(*column),
-            key => key.map_or(Member::Unwanted, Member::Other),
+        let (template, values) =
+            (Template::new(json, members.iter().map(|(_, value)| *value)), vec![NO_SPAN; members.len()]);
+        let usage = |key: (&'k Key, bool)| match key {
+            (Key { column: Some(column), inside, .. }, true) if inside.0.is_empty() => Use::Column(*column),
+            key => Use::Other(key),
         };
-        Self { template, members: members.into_iter().map(member).collect() }
+        let wanted = members.into_iter().enumerate().filter_map(|(member, (key, _))| Some((member, usage(key?))));
+        Self { template, values, wanted: wanted.collect() }
     }
 
-    /// The record starts at `first` in the slots' text.
+    /// False, with the slots as they were, if the record is laid out otherwise.
     #[inline(always)]
-    fn pick(&self, json: &str, first: u32, slots: &mut Slots) -> bool {
-        let found = self.template.values(
-            json,
-            #[inline(always)]
-            |member, start, end| match self.members[member] {
-                Member::Unwanted => {}
-                Member::Column(column) => slots.spans[column] = [first + start as u32, first + end as u32],
-                Member::Other(key) => slots.take(key, &json[start..end]),
-            },
-        );
-        found.is_some()
+    fn pick(&mut self, record: Span, slots: &mut Slots) -> bool {
+        if self.template.values(slots.text.as_bytes(), record, &mut self.values).is_none() {
+            return false;
+        }
+        for &(member, usage) in &self.wanted {
+            match (usage, self.values[member]) {
+                (Use::Column(column), value) => slots.spans[column] = value,
+                (Use::Other(key), [start, end]) => slots.take(key, &slots.text[start as usize..end as usize]),
+            }
+        }
+        true
     }
 }

@@ -1,9 +1,8 @@
 //! A table that reports its own changes, and can show how it stood after any that is not yet committed.
 
-use std::{
-    collections::{BTreeMap, VecDeque},
-    sync::Arc,
-};
+use std::{collections::VecDeque, sync::Arc};
+
+use foldhash::HashMap;
 
 use crate::{
     node::Emitted,
@@ -16,7 +15,7 @@ pub type Row = Arc<[Value]>;
 pub struct ChangeTable {
     schema: Schema,
     /// By a number that gives their order.
-    rows: BTreeMap<u64, Row>,
+    rows: HashMap<u64, Row>,
     /// For each change since `committed`, the row's number and what it was before.
     undo: VecDeque<(u64, Option<Row>)>,
     committed: u64,
@@ -26,7 +25,7 @@ pub struct ChangeTable {
 
 impl ChangeTable {
     pub fn new(schema: Schema) -> Self {
-        Self { schema, rows: BTreeMap::new(), undo: VecDeque::new(), committed: 0, pending: Vec::new() }
+        Self { schema, rows: HashMap::default(), undo: VecDeque::new(), committed: 0, pending: Vec::new() }
     }
 
     /// Adds, replaces or removes a row on behalf of an input row.
@@ -65,11 +64,13 @@ impl ChangeTable {
         for (number, old) in self.undo.iter().skip(changes.saturating_sub(self.committed) as usize).rev() {
             set(&mut rows, *number, old.clone());
         }
-        rows.into_values().collect()
+        let mut rows = Vec::from_iter(rows);
+        rows.sort_unstable_by_key(|(number, _)| *number);
+        rows.into_iter().map(|(_, row)| row).collect()
     }
 }
 
-fn set(rows: &mut BTreeMap<u64, Row>, number: u64, row: Option<Row>) -> Option<Row> {
+fn set(rows: &mut HashMap<u64, Row>, number: u64, row: Option<Row>) -> Option<Row> {
     match row {
         Some(row) => rows.insert(number, row),
         None => rows.remove(&number),

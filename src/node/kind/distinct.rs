@@ -10,7 +10,7 @@ use crate::{
         settings::{FieldRef, List},
         spill::KeyFile,
     },
-    tuple::{Batch, Faults, KeyTable, Type, keys},
+    tuple::{Batch, Column, Faults, KeyTable, Type, keys},
 };
 
 #[derive(Deserialize, JsonSchema)]
@@ -56,12 +56,15 @@ struct Seen {
 }
 
 impl Seen {
-    fn first_rows(&mut self, input: &Batch) -> Result<Vec<u32>> {
-        let (keys, mut first_rows) = (keys::of_fields(input, &self.key), Vec::new());
-        for row in self.keys.add(&keys).1 {
-            let mut is_new = true;
-            self.earlier.iter().try_for_each(|file| file.find(keys::bytes(&keys, row as usize), |_| is_new = false))?;
-            first_rows.extend(is_new.then_some(row));
+    fn first_rows(&mut self, keys: &[Column]) -> Result<Vec<u32>> {
+        let mut first_rows = self.keys.add(keys).1;
+        for file in &self.earlier {
+            let mut was_seen = vec![false; first_rows.len()];
+            for (was_seen, &row) in was_seen.iter_mut().zip(&first_rows) {
+                file.find(keys::bytes(keys, row as usize), |_| *was_seen = true)?;
+            }
+            let mut was_seen = was_seen.into_iter();
+            first_rows.retain(|_| was_seen.next() == Some(false));
         }
         // The table doubles when it grows.
         if self.keys.weight() > self.memory / 2 {
@@ -73,9 +76,13 @@ impl Seen {
 }
 
 impl Ordered for Seen {
-    fn run(&mut self, input: &Batch) -> Output {
+    fn key(&self) -> Option<&[(usize, Type)]> {
+        Some(&self.key)
+    }
+
+    fn run(&mut self, input: &Batch, keys: &[Column]) -> Output {
         let mut faults = Faults::default();
-        let first_rows = self.first_rows(input).map_err(|error| faults.error = Some(error)).unwrap_or_default();
+        let first_rows = self.first_rows(keys).map_err(|error| faults.error = Some(error)).unwrap_or_default();
         Output::keeping(input, first_rows, faults).and_the_rest(input)
     }
 
@@ -83,7 +90,7 @@ impl Ordered for Seen {
         self.memory = memory;
     }
 
-    fn distinct_by(&self) -> Option<&[(usize, Type)]> {
-        Some(&self.key)
+    fn is_distinct(&self) -> bool {
+        true
     }
 }

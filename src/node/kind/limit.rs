@@ -4,7 +4,7 @@ use serde::Deserialize;
 use crate::{
     error::words::grouped,
     node::{Build, Category, Info, Inputs, Node, Ordered, Output, Shape},
-    tuple::{Batch, Faults},
+    tuple::{Batch, Column, Faults},
 };
 
 #[derive(Deserialize, JsonSchema)]
@@ -53,7 +53,7 @@ impl<F> ByNumber<F> {
 }
 
 impl<F: Fn(u64) -> bool + Send> Ordered for ByNumber<F> {
-    fn run(&mut self, input: &Batch) -> Output {
+    fn run(&mut self, input: &Batch, _: &[Column]) -> Output {
         let kept = (0..input.len() as u32).filter(|&row| (self.keeps)(self.seen + u64::from(row))).collect();
         self.seen += input.len() as u64;
         Output::keeping(input, kept, Faults::default())

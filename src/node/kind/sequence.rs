@@ -10,7 +10,7 @@ use crate::{
         Build, Category, Info, Inputs, Node, Ordered, Output, Shape,
         settings::{Expr, FieldRef, List, NewField, Pairs},
     },
-    tuple::{Batch, Faults, KeyTable, Type, Value, cell::collect, keys},
+    tuple::{Batch, Column, Faults, KeyTable, Type, Value, cell::collect},
 };
 
 #[derive(Deserialize, JsonSchema)]
@@ -90,7 +90,11 @@ struct Sequencer {
 }
 
 impl Ordered for Sequencer {
-    fn run(&mut self, input: &Batch) -> Output {
+    fn key(&self) -> Option<&[(usize, Type)]> {
+        Some(&self.key)
+    }
+
+    fn run(&mut self, input: &Batch, keys: &[Column]) -> Output {
         let mut faults = Faults::default();
         let mut evaluate = |assignment: &Assignment| {
             let mut found = Faults::default();
@@ -100,7 +104,7 @@ impl Ordered for Sequencer {
         };
         let lagged: Vec<ArrayRef> = self.lags.iter().map(|(assignment, _)| evaluate(assignment)).collect();
         let addends: Vec<ArrayRef> = self.sums.iter().map(|(assignment, _)| evaluate(assignment)).collect();
-        let (groups, _) = self.keys.add(&keys::of_fields(input, &self.key));
+        let (groups, _) = self.keys.add(keys);
         // A row that fails must leave no trace in any total, so each is settled before the next is looked at.
         faults.settle();
         let mut rows =

@@ -10,7 +10,7 @@ use crate::{
         Build, Category, ChangeTable, Changes, Info, Inputs, Node, Ordered, Output, Row, Shape,
         settings::{Amount, FieldRef, List},
     },
-    tuple::{Batch, Faults, Opcode, Schema, Type, Value, keys},
+    tuple::{Batch, Column, Faults, Opcode, Schema, Type, Value, keys},
 };
 
 #[derive(Deserialize, JsonSchema)]
@@ -161,16 +161,20 @@ impl Held {
 }
 
 impl Ordered for Held {
-    fn run(&mut self, input: &Batch) -> Output {
+    fn key(&self) -> Option<&[(usize, Type)]> {
+        Some(&self.key)
+    }
+
+    fn run(&mut self, input: &Batch, keys: &[Column]) -> Output {
         let (mut faults, schema) = (Faults::default(), self.schema.clone());
-        let keys = keys::of_fields(input, &self.key);
+
         let old_keys = input.replaced().map(|replaced| keys::of_fields(&replaced, &self.key));
         let ages = match &self.retention {
             Retention::Age { field, expiry } => Some((*field, expiry.evaluate(input, &mut Faults::default()))),
             _ => None,
         };
         for (row, values) in input.rows(&schema).enumerate() {
-            let (parent, opcode, key) = (row as u32, input.opcode(row), keys::bytes(&keys, row));
+            let (parent, opcode, key) = (row as u32, input.opcode(row), keys::bytes(keys, row));
             let (time, expiry) = match &ages {
                 None => (i64::MIN, 0),
                 Some((field, expiries)) => match (&values[*field], Value::at(expiries, Type::Timestamp, row)) {

@@ -1,6 +1,7 @@
 //! What a node holds once that outgrows its share of memory. The files have no names, so nothing is ever left behind.
 
 mod batch_file;
+mod buckets;
 mod key_file;
 mod merge;
 mod sorter;

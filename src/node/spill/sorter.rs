@@ -1,9 +1,9 @@
-use super::{Batches, Runs, later};
+use super::{Batches, Runs, buckets, later};
 use crate::{
     error::Result,
     node::{Emission, Gathering, Size},
     tuple::{
-        Batch, Rows, Type,
+        Batch, Type,
         order::{self, Key},
     },
 };
@@ -20,10 +20,15 @@ pub struct SortField {
     pub descending: bool,
 }
 
+impl SortField {
+    pub(super) fn of(self, batch: &Batch) -> Key<'_> {
+        Key { values: batch.columns[self.index].array(), ty: self.ty, descending: self.descending }
+    }
+}
+
 /// A batch's rows, sorted.
 pub fn order_of(batch: &Batch, keys: &[SortField]) -> Vec<u32> {
-    let key = |&SortField { index, ty, descending }| Key { values: batch.columns[index].array(), ty, descending };
-    order::sorted_rows(&keys.iter().map(key).collect::<Vec<_>>(), batch.len())
+    order::sorted_rows(&keys.iter().map(|key| key.of(batch)).collect::<Vec<_>>(), batch.len())
 }
 
 /// A stable sort of any number of rows. What it is given must hold its own strings.
@@ -53,16 +58,13 @@ impl Sorter {
     /// The rows in memory that are within the limit.
     fn take_sorted(&mut self) -> Batches {
         (self.held, self.weight) = (0, 0);
-        let Some(batch) = Batch::gathered(std::mem::take(&mut self.pieces)) else {
-            return Box::new(std::iter::empty());
+        let size = Size::default().rows;
+        let slices = move |bucket: Batch| {
+            (0..bucket.len()).step_by(size).map(move |start| Ok(bucket.slice(start..bucket.len().min(start + size))))
         };
-        let mut rows = order_of(&batch, &self.keys);
-        rows.truncate(self.limit);
-        let (rows, size) = (Rows::from(rows), Size::default().rows);
-        Box::new(
-            (0..rows.len())
-                .step_by(size)
-                .map(move |start| Ok(batch.pick(&rows.slice(start, size.min(rows.len() - start))))),
+        within(
+            self.limit,
+            Box::new(buckets::sorted(std::mem::take(&mut self.pieces), self.keys.clone()).flat_map(slices)),
         )
     }
 
@@ -77,15 +79,17 @@ impl Sorter {
                 return Ok(self.take_sorted());
             }
             self.spill()?;
-            let mut left = self.limit;
-            Ok(Box::new(self.runs.merged()?.map_while(move |batch| {
-                let within_limit = |batch: Batch| batch.slice(0..batch.len().min(left));
-                let batch = (left > 0).then(|| batch.map(within_limit))?;
-                left -= batch.as_ref().map_or(0, Batch::len);
-                Some(batch)
-            })))
+            Ok(within(self.limit, self.runs.merged()?))
         })
     }
+}
+
+fn within(mut limit: usize, mut batches: Batches) -> Batches {
+    Box::new(std::iter::from_fn(move || {
+        let batch = (limit > 0).then(|| batches.next())??.map(|batch| batch.slice(0..batch.len().min(limit)));
+        limit -= batch.as_ref().map_or(0, Batch::len);
+        Some(batch)
+    }))
 }
 
 impl Gathering for Sorter {

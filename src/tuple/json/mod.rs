@@ -13,7 +13,7 @@ use serde_json::value::RawValue;
 
 use wide::u8x16;
 
-use super::bytes::{append_text, has, has_any};
+use super::bytes::{append_text, find, has};
 use crate::error::Failure;
 
 #[derive(Deserialize)]
@@ -103,12 +103,19 @@ fn plain_string(value: &str) -> Option<&str> {
 }
 
 pub fn write_string(text: &str, out: &mut Vec<u8>) {
-    if !has_any(text.as_bytes(), special_bytes) {
-        out.push(b'"');
-        append_text(text.as_bytes(), out);
-        return out.push(b'"');
+    let (bytes, mut copied) = (text.as_bytes(), 0);
+    out.push(b'"');
+    while let Some(at) = find(bytes, copied, special_bytes) {
+        append_text(&bytes[copied..at], out);
+        match bytes[at] {
+            byte @ (b'"' | b'\\') => out.extend_from_slice(&[b'\\', byte]),
+            byte @ (8..=10 | 12 | 13) => out.extend_from_slice(&[b'\\', b"btn fr"[usize::from(byte) - 8]]),
+            byte => out.extend_from_slice(format!("\\u{byte:04x}").as_bytes()),
+        }
+        copied = at + 1;
     }
-    serde_json::to_writer(out, text).expect("writing a string to memory cannot fail");
+    append_text(&bytes[copied..], out);
+    out.push(b'"');
 }
 
 /// The bytes that a string cannot hold unescaped.

@@ -1,8 +1,11 @@
 //! Checks everyday JSON and finds an object's members. Whatever it does not accept goes to `serde_json`, which has the last word.
 
+use wide::u8x16;
+
 use crate::tuple::{
-    bytes::{masks, wide_word},
+    bytes::{find, mask, wide_word},
     digits::Digits,
+    text::Span,
 };
 
 const MAX_DEPTH: u32 = 32;
@@ -10,7 +13,7 @@ const MAX_DEPTH: u32 = 32;
 /// Nothing if it gave up, which may be after it has visited some members.
 #[inline(always)]
 pub fn members<'a>(json: &'a str, mut visit: impl FnMut(&'a str, &'a str)) -> Option<()> {
-    let mut scanner = Scanner::new(json);
+    let scanner = Scanner { bytes: json.as_bytes() };
     let (b'{', start) = scanner.token(0)? else { return None };
     let end = scanner.object(start, 0, |key, value| {
         visit(json.get(key.0..key.1)?, json.get(value.0..value.1)?);
@@ -21,13 +24,13 @@ pub fn members<'a>(json: &'a str, mut visit: impl FnMut(&'a str, &'a str)) -> Op
 
 /// False if it gave up.
 pub fn is_valid(json: &str) -> bool {
-    let mut scanner = Scanner::new(json);
+    let scanner = Scanner { bytes: json.as_bytes() };
     let end = scanner.token(0).and_then(|first| scanner.value(first, 0));
     end.is_some_and(|end| scanner.token(end).is_none())
 }
 
 pub fn elements(json: &str) -> Option<Vec<&str>> {
-    let (mut scanner, mut elements) = (Scanner::new(json), Vec::new());
+    let (scanner, mut elements) = (Scanner { bytes: json.as_bytes() }, Vec::new());
     let (b'[', start) = scanner.token(0)? else { return None };
     let end = scanner.array(start, 0, |start, end| elements.push(&json[start..end]))?;
     scanner.token(end).is_none().then_some(elements)
@@ -41,8 +44,8 @@ pub struct Template {
 
 struct Gap {
     text: Box<[u8]>,
-    /// Its first sixteen bytes, and a mask of those that it has.
-    word: [u128; 2],
+    /// Its first sixteen bytes, and a mask of those that it has. One that is longer has bytes that nothing matches.
+    lane: [u8x16; 2],
 }
 
 impl Template {
@@ -52,71 +55,87 @@ impl Template {
         let gap = |value: &str| {
             let start = value.as_ptr().addr() - json.as_ptr().addr();
             let text = &json.as_bytes()[std::mem::replace(&mut from, start + value.len())..start];
-            let head = &text[..text.len().min(16)];
-            Gap { text: text.into(), word: [wide_word(head), wide_word(&[u8::MAX; 16][..head.len()])] }
+            let lane =
+                if text.len() <= 16 { [wide_word(text), wide_word(&[u8::MAX; 16][..text.len()])] } else { [1, 0] };
+            Gap { text: text.into(), lane: lane.map(|word| u8x16::from_array(word.to_le_bytes())) }
         };
         Self { gaps: values.chain([&json[json.len()..]]).map(gap).collect() }
     }
 
-    /// Visits each value's number, start and end. Nothing if the object is any different, which may show only after some visits.
+    /// Fills in where each value is. Nothing if the object is any different.
+    ///
+    /// The object is `bytes[start..end]`. Having bytes after it spares the care that an end needs.
     #[inline(always)]
-    pub fn values(&self, json: &str, mut visit: impl FnMut(usize, usize, usize)) -> Option<()> {
-        let ((last, gaps), mut scanner, mut at) = (self.gaps.split_last()?, Scanner::new(json), 0);
-        let bytes = json.as_bytes();
-        for (index, Gap { text, word: [word, mask] }) in gaps.iter().enumerate() {
-            let is_here = match (bytes.get(at..at + 16).and_then(<[u8]>::first_chunk), bytes.last_chunk()) {
-                (Some(&here), _) if text.len() <= 16 => u128::from_le_bytes(here) & mask == *word,
-                // No gap holds a zero byte, so the padding matches none.
-                (None, Some(&last)) => {
-                    let here = u128::from_le_bytes(last).unbounded_shr(8 * (at + 16 - bytes.len()) as u32);
-                    text.len() < 16 && here & mask == *word
-                }
-                _ => bytes[at..].starts_with(text),
+    pub fn values(&self, bytes: &[u8], [start, end]: Span, values: &mut [Span]) -> Option<()> {
+        let (bytes, (last, gaps), mut at) =
+            (&bytes[..bytes.len().min(end as usize + 64)], self.gaps.split_last()?, start as usize);
+        for (gap, value) in gaps.iter().zip(values) {
+            let start = at + gap.text.len();
+            at = match gap.usual_end(bytes, at) {
+                Some(end) => end,
+                None => gap.any_end(bytes, at)?,
             };
-            let start = is_here.then_some(at + text.len())?;
-            at = scanner.value((*bytes.get(start)?, start), 0)?;
-            visit(index, start, at);
+            *value = [start as u32, at as u32];
         }
-        (bytes.len() - at == last.text.len() && bytes[at..].iter().zip(&last.text).all(|(a, b)| a == b)).then_some(())
+        (last.is_at(bytes, at) && at + last.text.len() == end as usize).then_some(())
+    }
+}
+
+impl Gap {
+    #[inline(always)]
+    fn starts(&self, lane: &[u8; 16]) -> bool {
+        (u8x16::from_array(*lane) & self.lane[1]).simd_eq(self.lane[0]).to_bitmask() == 0xFFFF
+    }
+
+    #[inline(always)]
+    fn is_at(&self, bytes: &[u8], at: usize) -> bool {
+        match bytes.get(at..at + 16).and_then(<[u8]>::first_chunk) {
+            Some(lane) if self.text.len() <= 16 => self.starts(lane),
+            _ => bytes[at..].starts_with(&self.text),
+        }
+    }
+
+    /// The end of the value after it, if it is at this place and the value is a short plain string or a short whole number.
+    #[inline(always)]
+    fn usual_end(&self, bytes: &[u8], at: usize) -> Option<usize> {
+        let window: &[u8; 64] = bytes.get(at..at + 64)?.first_chunk()?;
+        let start = self.starts(window.first_chunk()?).then_some(self.text.len() % 32)?;
+        let (&first, rest) = window[start..].split_first()?;
+        let len = if first == b'"' {
+            let len = mask(rest.first_chunk()?, super::special_bytes).trailing_zeros() as usize;
+            (rest.get(len) == Some(&b'"')).then_some(len + 2)?
+        } else {
+            let len = Digits::leading(*window[start..].first_chunk()?);
+            let is_whole = matches!(window[start + len], b',' | b'}') && (len == 1 || (len > 1 && first != b'0'));
+            is_whole.then_some(len)?
+        };
+        Some(at + start + len)
+    }
+
+    /// The same for any value.
+    #[inline(never)]
+    fn any_end(&self, bytes: &[u8], at: usize) -> Option<usize> {
+        let start = at + self.text.len();
+        Scanner { bytes }.value((*bytes.get(start).filter(|_| self.is_at(bytes, at))?, start), 0)
     }
 }
 
 /// Methods take the position of a value's first byte, and give the one after its last.
+#[derive(Clone, Copy)]
 struct Scanner<'a> {
     bytes: &'a [u8],
-    /// The quotes, backslashes and control characters among the 64 bytes from `block` on.
-    special: u64,
-    block: usize,
 }
 
-impl<'a> Scanner<'a> {
+impl Scanner<'_> {
+    /// The next quote, backslash or control character.
     #[inline(always)]
-    fn new(json: &'a str) -> Self {
-        let mut scanner = Self { bytes: json.as_bytes(), special: 0, block: 0 };
-        scanner.load(0);
-        scanner
-    }
-
-    fn load(&mut self, at: usize) {
-        [self.special] = masks(self.bytes, at, |lane| [super::special_bytes(lane)]);
-        self.block = at;
-    }
-
-    #[inline(always)]
-    fn next_special(&mut self, mut at: usize) -> Option<usize> {
-        loop {
-            let offset = at - self.block;
-            if offset < 64 && self.special >> offset != 0 {
-                return Some(at + (self.special >> offset).trailing_zeros() as usize);
-            }
-            at = at.max(self.block + 64);
-            self.load(Some(at).filter(|&at| at < self.bytes.len())?);
-        }
+    fn next_special(self, at: usize) -> Option<usize> {
+        find(self.bytes, at, super::special_bytes)
     }
 
     /// The next byte that is not white space, and its position.
     #[inline(always)]
-    fn token(&self, mut at: usize) -> Option<(u8, usize)> {
+    fn token(self, mut at: usize) -> Option<(u8, usize)> {
         loop {
             match *self.bytes.get(at)? {
                 byte if byte > b' ' || !is_space(byte) => return Some((byte, at)),
@@ -127,7 +146,7 @@ impl<'a> Scanner<'a> {
 
     #[inline(always)]
     fn object(
-        &mut self,
+        self,
         start: usize,
         depth: u32,
         mut visit: impl FnMut((usize, usize), (usize, usize)) -> Option<()>,
@@ -152,7 +171,7 @@ impl<'a> Scanner<'a> {
     }
 
     #[inline(always)]
-    fn value(&mut self, (first, start): (u8, usize), depth: u32) -> Option<usize> {
+    fn value(self, (first, start): (u8, usize), depth: u32) -> Option<usize> {
         match first {
             b'"' => self.string(start),
             b'0'..=b'9' => self.number(start),
@@ -160,7 +179,7 @@ impl<'a> Scanner<'a> {
         }
     }
 
-    fn other(&mut self, first: u8, start: usize, depth: u32) -> Option<usize> {
+    fn other(self, first: u8, start: usize, depth: u32) -> Option<usize> {
         let word = |word: &[u8]| self.bytes[start..].starts_with(word).then_some(start + word.len());
         match first {
             b'{' if depth < MAX_DEPTH => self.object(start, depth + 1, |_, _| Some(())),
@@ -173,7 +192,7 @@ impl<'a> Scanner<'a> {
         }
     }
 
-    fn array(&mut self, start: usize, depth: u32, mut visit: impl FnMut(usize, usize)) -> Option<usize> {
+    fn array(self, start: usize, depth: u32, mut visit: impl FnMut(usize, usize)) -> Option<usize> {
         let mut next = self.token(start + 1)?;
         if next.0 == b']' {
             return Some(next.1 + 1);
@@ -189,7 +208,7 @@ impl<'a> Scanner<'a> {
     }
 
     #[inline(always)]
-    fn string(&mut self, start: usize) -> Option<usize> {
+    fn string(self, start: usize) -> Option<usize> {
         let mut at = self.next_special(start + 1)?;
         while self.bytes[at] != b'"' {
             let len = match &self.bytes[at..] {
@@ -203,7 +222,7 @@ impl<'a> Scanner<'a> {
     }
 
     #[inline(always)]
-    fn digits(&self, from: usize) -> Option<usize> {
+    fn digits(self, from: usize) -> Option<usize> {
         let rest = self.bytes.get(from..)?;
         let short = rest.first_chunk().map(|&word| Digits::leading(word)).filter(|&len| len < 8);
         let len = short.unwrap_or_else(|| rest.iter().take_while(|byte| byte.is_ascii_digit()).count());
@@ -211,7 +230,7 @@ impl<'a> Scanner<'a> {
     }
 
     #[inline(always)]
-    fn number(&self, start: usize) -> Option<usize> {
+    fn number(self, start: usize) -> Option<usize> {
         let mut end = self.digits(start).filter(|&end| end == start + 1 || self.bytes[start] != b'0')?;
         if self.bytes.get(end) == Some(&b'.') {
             end = self.digits(end + 1)?;

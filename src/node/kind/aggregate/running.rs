@@ -102,7 +102,7 @@ impl Running {
 }
 
 impl Ordered for Running {
-    fn run(&mut self, input: &Batch) -> Output {
+    fn run(&mut self, input: &Batch, _: &[Column]) -> Output {
         let (recipe, schema) = (self.recipe.clone(), self.schema.clone());
         let Ok(Output { ports, mut faults }) = both_versions(input, |rows| Ok::<_, Infallible>(recipe.prepare(rows)));
         let prepared = &ports[0];

@@ -67,7 +67,7 @@ pub struct Table {
     finder: Finder,
     /// Where each key's rows start in `rows`. Empty where each key's only row has the key's number.
     starts: Vec<u32>,
-    rows: Vec<u32>,
+    rows: Rows,
     pub values: Batch,
     /// The row after the last, which stands for no match. It is all null, and an inner join does without it.
     pub blank: u32,
@@ -82,18 +82,17 @@ impl Table {
         let blanks = usize::from(recipe.how != How::Inner);
         let blank = Batch::new(recipe.kept().iter().map(|field| field.ty.nulls(blanks).into()).collect(), blanks);
         held.pieces.push(blank.clone());
-        let values = Batch::gathered(held.pieces).unwrap_or(blank);
+        let mut values = Batch::gathered(held.pieces).unwrap_or(blank);
+        // Rows are fetched at random, and a place among a few texts is a quarter the size of a text.
+        values.columns.iter_mut().for_each(|column| *column = column.as_repeats().unwrap_or_else(|| column.clone()));
         let keys = match &finder {
             Finder::Hashed(keys) => keys.len(),
             _ => owners.iter().max().map_or(0, |&last| last as usize + 1),
         };
-        let (mut starts, mut rows) = (Vec::new(), Vec::new());
-        if !owners.iter().copied().eq(0..keys as u32) {
-            (starts, rows) = (vec![0; keys + 1], (0..owners.len() as u32).collect());
-            rows.sort_by_key(|&row| owners[row as usize]);
-            owners.iter().for_each(|&key| starts[key as usize + 1] += 1);
-            (1..starts.len()).for_each(|key| starts[key] += starts[key - 1]);
-        }
+        let (rows, starts) = match owners.iter().copied().eq(0..keys as u32) {
+            true => (Rows::from(Vec::new()), Vec::new()),
+            false => Batch::order_by_part(&owners, keys),
+        };
         Self { finder, starts, rows, values, blank: owners.len() as u32 }
     }
 
