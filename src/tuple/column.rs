@@ -1,14 +1,14 @@
 use std::sync::{Arc, OnceLock};
 
-use arrow_array::{
-    Array, ArrayRef, Float64Array, Int64Array, UInt32Array,
-    cast::AsArray,
-    types::{Float64Type, Int64Type},
-};
-use arrow_buffer::{NullBuffer, ScalarBuffer};
+use arrow_array::{Array, ArrayRef, UInt32Array, cast::AsArray};
+use arrow_buffer::{BooleanBuffer, NullBuffer, ScalarBuffer};
 use arrow_schema::DataType;
 
-use super::{Type, Value};
+use super::{
+    Type, Value,
+    cell::{Read, Store},
+    processor::tuned,
+};
 
 /// Row numbers within a batch. Cloning shares them.
 pub type Rows = ScalarBuffer<u32>;
@@ -62,9 +62,13 @@ impl Column {
                 None => return values.build(Some(rows)),
             },
         };
-        let array = without_unpicked_nulls(array, rows);
-        arrow_select::take::take(&array, &UInt32Array::new(rows.clone(), None), None)
-            .expect("rows lie within the batch")
+        let nulls = || array.nulls().and_then(|nulls| picked_nulls(nulls, rows));
+        match array.data_type() {
+            DataType::Int64 => i64::finish(picked(i64::values(array), rows), nulls()),
+            DataType::Float64 => f64::finish(picked(f64::values(array), rows), nulls()),
+            _ => arrow_select::take::take(array, &UInt32Array::new(rows.clone(), None), None)
+                .expect("rows lie within the batch"),
+        }
     }
 
     /// The same values as picks from a few, if they are texts that repeat.
@@ -122,7 +126,7 @@ impl Unbuilt for Picked {
     fn build(&self, rows: Option<&Rows>) -> ArrayRef {
         match rows {
             None => self.from.gather(&self.rows),
-            Some(rows) => self.from.gather(&rows.iter().map(|&row| self.rows[row as usize]).collect()),
+            Some(rows) => self.from.gather(&picked(&self.rows, rows).into()),
         }
     }
 
@@ -131,26 +135,28 @@ impl Unbuilt for Picked {
     }
 }
 
+fn picked<T: Copy>(values: &[T], rows: &[u32]) -> Vec<T> {
+    // Checking all rows at once lets the loop do without a branch for each.
+    let greatest = tuned(
+        #[inline(always)]
+        || rows.iter().fold(0, |greatest, &row| greatest.max(row)),
+    );
+    assert!(rows.is_empty() || (greatest as usize) < values.len(), "rows lie within the batch");
+    // SAFETY: no row is past the end.
+    rows.iter().map(|&row| unsafe { *values.get_unchecked(row as usize) }).collect()
+}
+
 /// Often a column's only nulls are in rows that failed, and then no null needs gathering.
-fn without_unpicked_nulls(array: &ArrayRef, rows: &Rows) -> ArrayRef {
+fn picked_nulls(nulls: &NullBuffer, rows: &[u32]) -> Option<NullBuffer> {
     const MIN_ROWS: usize = 256;
-    let are_unpicked = |nulls: &&NullBuffer| {
-        let is_sorted = || rows.iter().zip(&rows[1..]).fold(true, |sorted, (a, b)| sorted & (a <= b));
-        let is_worth_it =
-            rows.len() >= MIN_ROWS && nulls.null_count() * 32 <= rows.len() && nulls.len() <= rows.len() * 16;
-        is_worth_it
-            && is_sorted()
-            && (!nulls.inner()).set_indices().all(|null| rows.binary_search(&(null as u32)).is_err())
-    };
-    match (array.nulls().filter(are_unpicked), array.data_type()) {
-        (Some(_), DataType::Int64) => {
-            Arc::new(Int64Array::new(array.as_primitive::<Int64Type>().values().clone(), None))
-        }
-        (Some(_), DataType::Float64) => {
-            Arc::new(Float64Array::new(array.as_primitive::<Float64Type>().values().clone(), None))
-        }
-        _ => array.clone(),
-    }
+    let is_sorted = || rows.iter().zip(&rows[1..]).fold(true, |sorted, (a, b)| sorted & (a <= b));
+    let are_unpicked = rows.len() >= MIN_ROWS
+        && nulls.null_count() * 32 <= rows.len()
+        && nulls.len() <= rows.len() * 16
+        && is_sorted()
+        && (!nulls.inner()).set_indices().all(|null| rows.binary_search(&(null as u32)).is_err());
+    let gathered = || BooleanBuffer::collect_bool(rows.len(), |index| nulls.is_valid(rows[index] as usize)).into();
+    (!are_unpicked).then(gathered).filter(|nulls: &NullBuffer| nulls.null_count() > 0)
 }
 
 #[cfg(test)]

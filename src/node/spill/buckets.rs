@@ -3,11 +3,16 @@
 //! Fetching sorted rows from all over a large table waits for memory at every value. So rows are first dealt into buckets
 //! by ranges of their first key, and each bucket is small enough to be sorted in a core's cache.
 
-use arrow_array::Array;
+use std::sync::{
+    Arc, OnceLock,
+    atomic::{AtomicBool, Ordering},
+};
+
+use arrow_array::{Array, ArrayRef};
 use arrow_select::interleave::interleave;
 
 use super::{SortField, order_of};
-use crate::tuple::{Batch, Column, parallel, processor::tabulate};
+use crate::tuple::{Batch, Column, Rows, Unbuilt, parallel, processor::tabulate};
 
 const BUCKET_ROWS: usize = 16 << 10;
 /// A power of two.
@@ -18,18 +23,21 @@ const PIECE_ROWS: usize = 2048;
 
 /// The pieces' rows in a stable order. The pieces must hold their own strings.
 pub fn sorted(pieces: Vec<Batch>, keys: Vec<SortField>) -> Box<dyn Iterator<Item = Batch> + Send> {
-    let (bounds, first) = (keys.first().map(|&key| bounds(&pieces, key)).unwrap_or_default(), keys.first().copied());
-    let sort = move |batch: Batch| batch.pick(&order_of(&batch, &keys).into());
-    let Some(key) = first.filter(|_| !bounds.is_empty()) else {
-        return Box::new(Batch::gathered(pieces).map(sort).into_iter());
+    let bounds = keys.first().map(|&key| bounds(&pieces, key)).unwrap_or_default();
+    if bounds.is_empty() {
+        return Box::new(Batch::gathered(pieces).map(|batch| in_order(&batch, &keys)).into_iter());
+    }
+    let deal = |round| Batch::gathered(round).map(|piece| Dealt::new(&piece, keys[0], &bounds));
+    let table = Arc::new(Table { pieces: parallel::map(rounds(pieces), deal).into_iter().flatten().collect(), keys });
+    let link = |next, number| {
+        Some(Arc::new(Bucket { table: table.clone(), number, is_claimed: false.into(), rows: OnceLock::new(), next }))
     };
-    let dealt =
-        parallel::map(rounds(pieces), |round| Batch::gathered(round).map(|piece| Dealt::new(&piece, key, &bounds)));
-    let (dealt, buckets, wave) =
-        (Vec::from_iter(dealt.into_iter().flatten()), bounds.len() + 1, parallel::threads() * 4);
-    Box::new((0..buckets).step_by(wave).flat_map(move |start| {
-        parallel::map((start..buckets.min(start + wave)).collect(), |number| sort(bucket(&dealt, number)))
-    }))
+    let first = (0..=bounds.len()).rev().fold(None, link);
+    Box::new(std::iter::successors(first, |bucket| bucket.next.clone()).map(Bucket::batch))
+}
+
+fn in_order(batch: &Batch, keys: &[SortField]) -> Batch {
+    batch.pick(&order_of(batch, keys).into())
 }
 
 /// The least word of each bucket but the first. There are none if the rows are few, or their first words hardly differ.
@@ -92,15 +100,67 @@ impl Dealt {
     }
 }
 
-/// One bucket's rows, in the order that they came.
-fn bucket(dealt: &[Dealt], number: usize) -> Batch {
-    let mut places = Vec::with_capacity(BUCKET_ROWS * 2);
-    for (index, Dealt { starts, .. }) in dealt.iter().enumerate() {
-        places.extend((starts[number] as usize..starts[number + 1] as usize).map(|row| (index, row)));
+struct Table {
+    pieces: Vec<Dealt>,
+    keys: Vec<SortField>,
+}
+
+/// It is sorted by the first worker that needs its values.
+struct Bucket {
+    table: Arc<Table>,
+    number: usize,
+    is_claimed: AtomicBool,
+    rows: OnceLock<Batch>,
+    next: Option<Arc<Bucket>>,
+}
+
+impl Bucket {
+    /// Its rows in each piece.
+    fn shares(&self) -> impl Iterator<Item = std::ops::Range<usize>> {
+        self.table.pieces.iter().map(|piece| piece.starts[self.number] as usize..piece.starts[self.number + 1] as usize)
     }
-    let column = |index: usize| -> Column {
-        let arrays: Vec<&dyn Array> = dealt.iter().map(|piece| piece.rows.columns[index].array().as_ref()).collect();
-        interleave(&arrays, &places).expect("pieces of one field share a type").into()
-    };
-    Batch::new((0..dealt[0].rows.columns.len()).map(column).collect(), places.len())
+
+    fn width(&self) -> usize {
+        self.table.pieces[0].rows.columns.len()
+    }
+
+    fn len(&self) -> usize {
+        self.shares().map(|share| share.len()).sum()
+    }
+
+    fn batch(self: Arc<Self>) -> Batch {
+        Batch::new((0..self.width()).map(|index| Column::deferred(Unsorted(self.clone(), index))).collect(), self.len())
+    }
+
+    /// While another worker sorts this one, it sorts the next.
+    fn rows(&self) -> &Batch {
+        let ahead = std::iter::successors(Some(self), |bucket| bucket.next.as_deref()).take(parallel::threads());
+        for bucket in ahead.take_while(|_| self.rows.get().is_none()) {
+            if !bucket.is_claimed.swap(true, Ordering::Relaxed) {
+                bucket.rows.get_or_init(|| bucket.sort());
+            }
+        }
+        self.rows.get_or_init(|| self.sort())
+    }
+
+    fn sort(&self) -> Batch {
+        let mut places = Vec::with_capacity(self.len());
+        self.shares().enumerate().for_each(|(piece, share)| places.extend(share.map(|row| (piece, row))));
+        let column = |index: usize| -> Column {
+            let arrays: Vec<&dyn Array> =
+                self.table.pieces.iter().map(|piece| piece.rows.columns[index].array().as_ref()).collect();
+            interleave(&arrays, &places).expect("pieces of one field share a type").into()
+        };
+        in_order(&Batch::new((0..self.width()).map(column).collect(), places.len()), &self.table.keys)
+    }
+}
+
+/// One column of a bucket.
+struct Unsorted(Arc<Bucket>, usize);
+
+impl Unbuilt for Unsorted {
+    fn build(&self, rows: Option<&Rows>) -> ArrayRef {
+        let column = &self.0.rows().columns[self.1];
+        rows.map_or_else(|| column.array().clone(), |rows| column.gather(rows))
+    }
 }
