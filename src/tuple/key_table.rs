@@ -86,49 +86,66 @@ impl KeyTable {
 
     /// The number of each row's key, and the rows whose key is new.
     pub fn add(&mut self, keys: &[Column]) -> (Vec<u32>, Vec<u32>) {
-        let (mut numbers, mut new_rows) = (self.look_up(keys), Vec::new());
-        if numbers.iter().fold(false, |any, &number| any | (number == Self::MISSING)) {
-            let keys = Keys::of(keys);
-            for (row, number) in numbers.iter_mut().enumerate().filter(|(_, number)| **number == Self::MISSING) {
-                *number = self.find(&keys, row).unwrap_or_else(|| {
-                    new_rows.push(row as u32);
-                    self.insert(&keys, row)
-                });
+        if let Some(numbers) =
+            repeated(keys).map(|_| self.look_up(keys)).filter(|numbers| !numbers.contains(&Self::MISSING))
+        {
+            return (numbers, Vec::new());
+        }
+        let keys = Keys::of(keys);
+        let (mut numbers, mut new_rows) = (self.hashes(&keys), Vec::new());
+        for (start, numbers) in (0..).step_by(BLOCK_ROWS).zip(numbers.chunks_mut(BLOCK_ROWS)) {
+            self.resolve(&keys, start, numbers);
+            if numbers.contains(&Self::MISSING) {
+                for (row, number) in (start..).zip(numbers).filter(|(_, number)| **number == Self::MISSING) {
+                    *number = self.find(&keys, row).unwrap_or_else(|| {
+                        new_rows.push(row as u32);
+                        self.insert(&keys, row)
+                    });
+                }
             }
         }
         (numbers, new_rows)
     }
 
-    /// Each row's number. Guessing by hash and checking are separate short loops, so that many waits for memory overlap.
+    /// Each row's number.
     pub fn look_up(&self, keys: &[Column]) -> Vec<u32> {
         if let Some((few, places)) = repeated(keys) {
             let numbers = self.look_up(&few);
             return places.iter().map(|&place| numbers[place as usize]).collect();
         }
-        let (keys, buckets, known) = (Keys::of(keys), self.buckets.as_slice(), self.words.as_slice());
+        let keys = Keys::of(keys);
+        let mut numbers = self.hashes(&keys);
+        for (start, numbers) in (0..).step_by(BLOCK_ROWS).zip(numbers.chunks_mut(BLOCK_ROWS)) {
+            self.resolve(&keys, start, numbers);
+        }
+        numbers
+    }
+
+    fn hashes(&self, keys: &Keys) -> Vec<u32> {
         let (words, hasher) = (keys.words, self.hasher.clone());
-        let mut numbers = tabulate(
+        tabulate(
             words.len(),
             #[inline(always)]
             move |row| hash(&hasher, words[row]),
-        );
-        for (block, numbers) in numbers.chunks_mut(BLOCK_ROWS).enumerate() {
-            fetch_ahead(buckets, numbers.iter().map(|&hash| home(hash, buckets)));
-            numbers.iter_mut().for_each(|hash| *hash = buckets[home(*hash, buckets)].guess(*hash));
-            fetch_ahead(known, numbers.iter().map(|&number| number as usize));
-            let long =
-                || numbers.iter().filter_map(|&number| known.get(number as usize)).filter(|&&word| is_long(word));
-            fetch_ahead(&self.long, long().map(|&word| word as usize));
-            fetch_ahead(&self.long, long().map(|&word| word as usize + (word >> 64) as usize - 1));
-            for ((row, number), &word) in (block * BLOCK_ROWS..).zip(numbers).zip(&words[block * BLOCK_ROWS..]) {
-                if known.get(*number as usize).is_some_and(|&known| known != word || is_long(word))
-                    && !self.is_key(*number, &keys, row)
-                {
-                    *number = self.find(&keys, row).unwrap_or(Self::MISSING);
-                }
+        )
+    }
+
+    /// Turns the hashes of the rows from `start` on into their numbers.
+    /// Guessing and checking are separate short loops, so that many waits for memory overlap.
+    fn resolve(&self, keys: &Keys, start: usize, numbers: &mut [u32]) {
+        let (buckets, known) = (self.buckets.as_slice(), self.words.as_slice());
+        fetch_ahead(buckets, numbers.iter().map(|&hash| home(hash, buckets)));
+        numbers.iter_mut().for_each(|hash| *hash = buckets[home(*hash, buckets)].guess(*hash));
+        fetch_ahead(known, numbers.iter().map(|&number| number as usize));
+        let long = || numbers.iter().filter_map(|&number| known.get(number as usize)).filter(|&&word| is_long(word));
+        fetch_ahead(&self.long, long().map(|&word| word as usize));
+        fetch_ahead(&self.long, long().map(|&word| word as usize + (word >> 64) as usize - 1));
+        for ((row, number), &word) in (start..).zip(numbers).zip(&keys.words[start..]) {
+            let is_in_doubt = known.get(*number as usize).is_some_and(|&known| known != word || is_long(word));
+            if is_in_doubt && !self.is_key(*number, keys, row) {
+                *number = self.find(keys, row).unwrap_or(Self::MISSING);
             }
         }
-        numbers
     }
 
     #[inline(always)]

@@ -3,9 +3,10 @@
 use proptest::prelude::*;
 use trapline::{
     expr::{from_text, pattern::Matcher},
+    format::{csv::write::CsvWriter, text_rows},
     time::{TimeFormat, Zone},
     tuple::{
-        KeyTable, Type,
+        Batch, Column, KeyTable, Rows, Schema, Type, Value,
         cell::collect_nullable,
         digits::{Digits, floats, ints},
         json, keys, render,
@@ -189,6 +190,48 @@ let verdict = json::parse_members(&changed, &mut |_, value| parsed.push(value));
     }
 
     #[test]
+    fn a_text_is_one_key_whether_or_not_its_batch_repeats_it(
+        texts in prop::collection::vec(prop::option::of("(|aaaaaaaaaaa|aaaaaaaaaaaaaa)[a-d\u{1}\0]{0,3}"), 1..200),
+        picks in prop::collection::vec((0..200_usize, prop::sample::select(vec![9, 600])), 1..4),
+    ) {
+        let (all, mut table, mut plain) = (Column::from(collect_nullable(texts.clone())), KeyTable::default(), indexmap::IndexSet::new());
+        for (kinds, len) in picks {
+            let rows: Rows = (0..len).map(|row| (row * 7 % (kinds + 1) % texts.len()) as u32).collect();
+            let encoded = keys::encode(&[(&all.gather(&rows), Type::Text)], len);
+            let places = rows.iter().map(|&row| plain.insert_full(&texts[row as usize]));
+            let (numbers, are_new): (Vec<u32>, Vec<bool>) = places.map(|(number, is_new)| (number as u32, is_new)).unzip();
+            prop_assert_eq!(table.add(&encoded), (numbers, (0..len as u32).filter(|&row| are_new[row as usize]).collect()));
+        }
+    }
+
+    #[test]
+    fn a_json_string_is_written_as_serde_writes_it(text in "([a-zé\u{7f}]{0,40}[\0-\x1F\"\\\\/]?){0,4}") {
+        let mut written = Vec::new();
+        json::write_string(&text, &mut written);
+        prop_assert_eq!(written, serde_json::to_vec(&text).unwrap());
+    }
+
+    #[test]
+    fn csv_rows_are_written_as_their_cells_would_be_one_by_one(
+        rows in prop::collection::vec(
+            (prop::option::of("[a-zé]{0,34}[;\"\n\r]?[a-z]?"), prop::option::of("[a;]{0,12}"), any::<Option<i64>>(), any::<Option<f64>>(), 0..99_999_i64),
+            0..80,
+        ),
+    ) {
+        let rows: Vec<[Value; 6]> = (rows.into_iter())
+            .map(|(long, short, int, float, small)| [long.into(), short.into(), int.into(), float.into(), small.into(), (small as f64 / 100.0).into()])
+            .collect();
+        let schema: Schema = "abcdef".chars().map(String::from).zip([Type::Text, Type::Text, Type::Int, Type::Float, Type::Int, Type::Float]).collect();
+        let cell = |value: &Value| match value.to_text() {
+            Some(text) if text.is_empty() || text.contains([';', '"', '\n', '\r']) => format!("\"{}\"", text.replace('"', "\"\"")),
+            text => text.unwrap_or_default(),
+        };
+        let expected: String = rows.iter().map(|row| row.each_ref().map(cell).join(";") + "\n").collect();
+        let written = CsvWriter::new(b';').rows(&Batch::of_rows(&schema, &Vec::from_iter(rows.iter().map(|row| &row[..]))), &schema);
+        prop_assert_eq!(String::from_utf8_lossy(text_rows::bytes(&written)), expected);
+    }
+
+    #[test]
     fn the_usual_iso_spelling_reads_as_another_does(
         texts in prop::collection::vec("(0000|1900|2024|9999)-(00|02|11|12|13)-(00|01|29|30|31)([T ](00|23|24):[056]9:[06]0(\\.[0-9]{0,7})?Z?)?", 40),
     ) {
@@ -222,4 +265,17 @@ let verdict = json::parse_members(&changed, &mut |_, value| parsed.push(value));
 fn a_pattern_that_backtracks_for_ever_is_handed_to_the_regex_crate() {
     let matcher = Matcher::new("^(a+)+(a|aa)*b").unwrap();
     assert!(!matcher.searcher().captures(&"a".repeat(20_000), &mut [NO_SPAN; 3]));
+}
+
+#[test]
+fn a_table_that_outgrows_the_cache_finds_every_key_and_no_other() {
+    let keys = |range: std::ops::Range<i64>| {
+        let texts = collect_nullable(
+            range.clone().map(|number| Some(format!("{number:0width$}", width = number as usize % 24))),
+        );
+        keys::encode(&[(&texts, Type::Text)], range.count())
+    };
+    let mut table = KeyTable::default();
+    assert!(table.add(&keys(0..60_000)).0.into_iter().eq(0..60_000));
+    assert!(table.look_up(&keys(0..90_000)).into_iter().eq((0..60_000).chain([KeyTable::MISSING; 30_000])));
 }

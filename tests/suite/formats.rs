@@ -1,4 +1,4 @@
-//! Parquet and Excel, and the order that `sort` gives each type.
+//! Parquet and Excel.
 
 use std::sync::Arc;
 
@@ -7,15 +7,10 @@ use arrow_array::{
     TimestampNanosecondArray, UInt64Array,
     types::{Float64Type, Int32Type},
 };
-use proptest::prelude::*;
 use rust_xlsxwriter::{ExcelDateTime, Format, Workbook};
-use trapline::tuple::{
-    Type,
-    cell::collect_nullable,
-    order::{Key, sorted_rows},
-};
+use trapline::tuple::cell::collect_nullable;
 
-use crate::{common::Folder, seeded};
+use crate::common::Folder;
 
 const TYPES: &str =
     r#""types": {"n": "int", "x": "float", "p": "decimal(20,2)", "b": "bool", "d": "date", "t": "timestamp"}"#;
@@ -205,60 +200,22 @@ fn a_sheet_with_a_title_and_gaps_is_suggested_and_its_failures_name_their_rows()
         .failed(15, "did you mean `Sheet1`?");
 }
 
-proptest! {
-    #![proptest_config(seeded(200))]
-
-    #[test]
-    fn sorting_by_words_agrees_with_a_stable_sort_by_values(
-        rows in prop::collection::vec(
-            (prop::option::of("(abcdefg){0,3}[a\0é]{0,2}"), prop::option::of(prop::sample::select(vec![-1.5, -0.0, 0.0, 2.0, f64::INFINITY])), -2..2_i128),
-            0..60,
-        ),
-        descending in any::<[bool; 3]>(),
-    ) {
-        let columns = [
-            (collect_nullable(rows.iter().map(|row| row.0.clone())), Type::Text),
-            (collect_nullable(rows.iter().map(|row| row.1)), Type::Float),
-            (collect_nullable(rows.iter().map(|row| Some(row.2 * (3 << 62)))), Type::Decimal(38, 0)),
-        ];
-        let keys: Vec<Key> = columns.iter().zip(descending).map(|((values, ty), descending)| Key { values, ty: *ty, descending }).collect();
-        fn order<T: PartialOrd>(a: Option<T>, b: Option<T>, descending: bool) -> std::cmp::Ordering {
-            a.is_none().cmp(&b.is_none()).then(if descending { b.partial_cmp(&a) } else { a.partial_cmp(&b) }.unwrap())
-        }
-        let mut expected: Vec<u32> = (0..rows.len() as u32).collect();
-        expected.sort_by(|&a, &b| {
-            let (a, b) = (&rows[a as usize], &rows[b as usize]);
-            order(a.0.as_ref(), b.0.as_ref(), descending[0]).then(order(a.1, b.1, descending[1])).then(order(Some(a.2), Some(b.2), descending[2]))
-        });
-        prop_assert_eq!(sorted_rows(&keys, rows.len()), expected);
-    }
-}
-
 #[test]
-fn a_large_sort_and_a_top_n_that_prunes_are_stable() {
+fn a_workbook_that_is_saved_again_fails_the_run() {
     let folder = Folder::new();
-    let key = |id: u64| id * 7919 % 1009;
-    folder.write(
-        "a.csv",
-        (0..70_000).fold("id,k\n".to_owned(), |text, id| text + format!("{id},{}\n", key(id)).as_str()),
+    let save = |rows: u32| {
+        let mut book = Workbook::new();
+        book.add_worksheet().write_column(0, 0, (0..rows).map(|row| format!("row {row}"))).unwrap();
+        book.save(folder.path("a.xlsx")).unwrap();
+    };
+    save(3);
+    folder.flow(
+        "",
+        r#"{"id": "in", "kind": "read_excel", "path": "a.xlsx"}
+        {"id": "out", "kind": "write_csv", "from": "in", "path": "out.csv"}"#,
     );
-    let mut ids: Vec<u64> = (0..70_000).collect();
-    ids.sort_by_key(|&id| key(id));
-    for limit in [100, ids.len()] {
-        let nodes = format!(
-            r#"{{"id": "in", "kind": "read_csv", "path": "a.csv", "types": {{"k": "int"}}}}
-               {{"id": "s", "kind": "sort", "from": "in", "by": "k", "limit": {limit}}}
-               {{"id": "out", "kind": "write_lines", "from": "s", "field": "id", "path": "-"}}"#
-        );
-        assert!(
-            folder
-                .flow("", &nodes)
-                .run("")
-                .succeeded()
-                .stdout
-                .lines()
-                .map(|id| id.parse::<u64>().unwrap())
-                .eq(ids[..limit].iter().copied())
-        );
-    }
+    let plan = folder.plan(&Default::default());
+    save(300);
+    let outcome = trapline::session::run(plan, Default::default());
+    assert_eq!(outcome.error().map(|error| error.code), Some(trapline::error::Code::InputChanged));
 }

@@ -175,3 +175,22 @@ fn many_spilled_files_merge_to_the_same_rows() {
     let spilled = Session::new(&flow, Options { memory: 40_000, ..options((2, 2000, 0)) }).finish();
     assert!(spilled[0].lines().count() > 4000 && spilled == Session::new(&flow, Options::default()).finish());
 }
+
+#[test]
+fn the_values_that_groups_keep_give_the_same_results_from_disk() {
+    let set = r#"{"mid": "median(i * i % 977)", "high": "quantile_disc(i, 0.9) FILTER (WHERE n % 5 = 0)", "kinds": "count(DISTINCT k)",
+        "once": "median(DISTINCT n)", "all": "string_agg(repeat(k, 20), ';')", "each": "string_agg(DISTINCT k)", "sum": "sum(DISTINCT n / 7)"}"#;
+    let row = |i: u64| format!("{i},{},{},a key that is long {}", i % 7 * (i % 3), i * i % 4001, i * 7919 % 331);
+    for by in ["[]", r#"["g"]"#, r#"["k"]"#] {
+        let nodes = [
+            r#"{"id": "in", "kind": "read_csv", "path": "a.log", "types": {"n": "int", "i": "int"}}"#,
+            &format!(r#"{{"id": "groups", "kind": "aggregate", "from": "in", "by": {by}, "set": {set}}}"#)
+                .replace('\n', ""),
+            r#"{"id": "out", "kind": "write_csv", "from": "groups", "path": "out/rows"}"#,
+        ];
+        let lines = ["i,g,n,k".to_owned()].into_iter().chain((0..5000).map(row)).collect();
+        let flow = RandomFlow { nodes: nodes.map(String::from).into(), lines, has_trap: true };
+        let spilled = Session::new(&flow, Options { memory: 200_000, ..options((2, 4000, 0)) }).finish();
+        assert!(spilled[0].len() > 2_000_000 && spilled == Session::new(&flow, Options::default()).finish(), "by {by}");
+    }
+}

@@ -25,6 +25,7 @@ mod outputs;
 mod process;
 mod random_flow;
 mod replay;
+mod sorting;
 mod stored;
 mod suggest;
 mod trap_reading;

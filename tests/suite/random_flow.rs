@@ -14,6 +14,7 @@ const MIDDLES: &[(&str, bool)] = &[
     (r#""kind": "select", "keep": ["n", "k"]"#, false),
     (r#""kind": "aggregate", "by": "k", "set": {"n": "sum(n) // (count(*) - 2)"}"#, false),
     (r#""kind": "aggregate", "by": "n", "set": {"k": "last(k) || sum(n / 7)"}"#, false),
+    (r#""kind": "aggregate", "by": "k", "set": {"n": "quantile_disc(n, 0.4) + count(DISTINCT n)"}"#, false),
     (r#""kind": "sort", "by": ["k desc", "n"]"#, false),
     (r#""kind": "sort", "by": "n", "limit": 5"#, false),
     (r#""kind": "distinct", "by": "n""#, true),

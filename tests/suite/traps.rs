@@ -182,7 +182,13 @@ proptest! {
         let props = TrapProps::default().record_element_trace(element).record_throwable_message(has_message).record_throwable_stack_trace(has_stack);
         let folder = Folder::new();
         let mut writer = TrapWriter::new(&folder.path("t"), props.stack_trace_trim_line(trim).stack_trace_line_delimiter(delimiter), Default::default());
-        let failed = Failed { element_trace: message.clone(), message: message.clone(), stack: lines.join("\n"), arguments: arguments.clone(), note: Note { fields: vec!["f".into(); arguments.len()], ..Note::default() } };
+        let text = |is_given: bool| is_given.then(|| message.clone());
+        let note = Note {
+            node: message.clone(), source: "s".into(), file: text(element), line: 7, offset: trim.then_some(1 << 40), fields: vec!["f".into(); arguments.len()],
+            field: text(trim), span: element.then_some([1, 2]), raw: text(has_message), after: text(!trim), stack: (!has_stack).then(|| lines.join("\n")),
+            tuple: (!has_message).then(|| [("a".into(), text(trim))].into()), input: None,
+        };
+        let failed = Failed { element_trace: message.clone(), message: message.clone(), stack: lines.join("\n"), arguments: arguments.clone(), note: note.clone() };
         (0..2).for_each(|_| writer.write(&failed).unwrap());
         writer.publish().unwrap();
         prop_assert_eq!(fs::read_to_string(folder.path("t")).unwrap().matches(['\n', '\r']).count(), 2);
@@ -192,5 +198,6 @@ proptest! {
         prop_assert_eq!(record.message, has_message.then_some(message));
         prop_assert_eq!(record.stack_lines, has_stack.then_some(lines));
         prop_assert_eq!(record.arguments, arguments);
+        prop_assert_eq!(format!("{:?}", record.note), format!("{:?}", Some(note)));
     }
 }

@@ -4,12 +4,12 @@ use std::{cmp::Ordering, sync::Arc};
 
 use arrow_array::{Array, ArrayRef};
 
-use super::{Accumulator, Start, for_each_state, ranking::Ranking};
+use super::{Accumulator, Start, UNLOAD_ROWS, for_each_state, ranking::Ranking, with_room_to_grow};
 use crate::{
     expr::compare::Ordered,
     tuple::{
         Faults, Interval, Type,
-        cell::{Read, Store, collect_nullable},
+        cell::{Read, Store, collect, collect_nullable},
     },
 };
 
@@ -172,7 +172,29 @@ impl Accumulator for Joined {
     }
 
     fn weight(&self) -> usize {
-        self.bytes
+        with_room_to_grow(self.bytes)
+    }
+
+    fn unload(&mut self, give: &mut dyn FnMut(Vec<i64>, ArrayRef)) {
+        const UNLOAD_BYTES: usize = 256 << 10;
+        let (mut groups, mut texts, mut bytes) = (Vec::new(), Vec::new(), 0);
+        let mut all = (0..).zip(&mut self.texts).filter_map(|(group, text)| Some((group, text.take()?))).peekable();
+        while let Some((group, text)) = all.next() {
+            bytes += text.len();
+            groups.push(group);
+            texts.push(text);
+            if bytes >= UNLOAD_BYTES || groups.len() == UNLOAD_ROWS || all.peek().is_none() {
+                give(std::mem::take(&mut groups), collect(texts.drain(..)));
+                bytes = 0;
+            }
+        }
+        self.bytes = 0;
+    }
+
+    fn forget(&mut self, groups: &[u32]) {
+        for text in groups.iter().filter_map(|&group| self.texts[group as usize].take()) {
+            self.bytes -= self.separator.len() + text.len();
+        }
     }
 
     fn results(&mut self, groups: &[u32], _: &mut Faults) -> ArrayRef {

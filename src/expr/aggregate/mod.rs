@@ -1,13 +1,12 @@
 //! Aggregate functions: one running value for each group.
 
 mod choice;
-mod distinct;
 mod exact_float;
 mod ranking;
 mod spread;
 mod total;
 
-use std::sync::Arc;
+use std::{borrow::Cow, sync::Arc};
 
 use arrow_array::{Array, ArrayRef};
 
@@ -21,7 +20,7 @@ use super::{
 };
 use crate::{
     error::Result,
-    tuple::{Batch, Faults, MAX_PRECISION, Type, Value, cell::Read, processor::fetch_ahead},
+    tuple::{Batch, Column, Faults, MAX_PRECISION, Type, Value, cell::Read, processor::fetch_ahead},
 };
 
 pub struct AggregateFunction {
@@ -84,6 +83,17 @@ pub trait Accumulator: DynClone + Send + Sync {
         0
     }
 
+    /// Hands over those values, a batch at a time, each with its group.
+    fn unload(&mut self, _give: &mut dyn FnMut(Vec<i64>, ArrayRef)) {}
+
+    /// Takes back what was unloaded, once nothing more is added or held. It comes by group, and within one as [`Aggregate::unloads`] says.
+    fn reload(&mut self, groups: &[u32], values: &dyn Array) {
+        self.add(groups, values);
+    }
+
+    /// Lets go of groups whose results have been given.
+    fn forget(&mut self, _groups: &[u32]) {}
+
     /// The results for some groups. One that cannot be given is null and in `faults`.
     fn results(&mut self, groups: &[u32], faults: &mut Faults) -> ArrayRef;
 }
@@ -92,10 +102,23 @@ dyn_clone::clone_trait_object!(Accumulator);
 
 type Start = Arc<dyn Fn() -> Box<dyn Accumulator> + Send + Sync>;
 
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Unloaded {
+    AsGiven,
+    Sorted,
+}
+
+/// How many values an accumulator hands over at a time.
+const UNLOAD_ROWS: usize = 4096;
+
 /// One checked call, such as `sum(bytes) FILTER (WHERE status = 200)`.
 #[derive(Clone)]
 pub struct Aggregate {
     pub ty: Type,
+    /// Whether a group must be given each value only the first time.
+    pub is_distinct: bool,
+    /// How its accumulator wants unloaded values back, if it keeps any.
+    pub unloads: Option<Unloaded>,
     /// Null for a row that the filter leaves out.
     argument: Tree,
     /// Only kept where a null argument counts, and so cannot stand for a row left out.
@@ -130,7 +153,7 @@ impl Aggregate {
             }
         }
         let input = argument.ty;
-        let (ty, mut start) = match (name, option) {
+        let (ty, start) = match (name, option) {
             ("count", _) => (Type::Int, total::count()),
             ("count_if", _) => {
                 argument = case(vec![super::bind::as_condition(argument)?], vec![Tree::literal(&Value::Bool(true))])?;
@@ -165,14 +188,16 @@ impl Aggregate {
             "min" | "max" => Some(choice::one_of(name, input, true)),
             _ => None,
         };
-        if distinct {
-            start = distinct::once_each(start, argument.ty);
-        }
+        let unloads = match name {
+            "median" | "quantile_cont" | "quantile_disc" => Some(Unloaded::Sorted),
+            "string_agg" => Some(Unloaded::AsGiven),
+            _ => None,
+        };
         if let Some(condition) = &filter {
             argument = case(vec![condition.clone()], vec![argument])?;
             filter = filter.filter(|_| matches!(name, "first" | "last"));
         }
-        Ok(Self { ty, argument, filter, start, retracting })
+        Ok(Self { ty, is_distinct: distinct, unloads, argument, filter, start, retracting })
     }
 
     /// The input fields it reads.
@@ -180,7 +205,7 @@ impl Aggregate {
         super::Expression(self.argument.clone()).fields()
     }
 
-    /// The pure part of the work, which any worker can do: two columns for [`Self::accumulate`].
+    /// The pure part of the work, which any worker can do: two columns for [`Self::taken`].
     pub fn prepare(&self, batch: &Batch, faults: &mut Faults) -> [ArrayRef; 2] {
         let values = self.argument.evaluate(batch, faults).spread(batch.len());
         let filter =
@@ -197,13 +222,17 @@ impl Aggregate {
         self.retracting.as_ref().map(|start| start())
     }
 
-    pub fn accumulate(&self, accumulator: &mut dyn Accumulator, groups: &[u32], prepared: &[crate::tuple::Column]) {
+    pub fn argument_type(&self) -> Type {
+        self.argument.ty
+    }
+
+    /// The groups and values of the prepared rows that the filter lets through.
+    pub fn taken<'a>(&self, groups: &'a [u32], prepared: &[Column]) -> (Cow<'a, [u32]>, Column) {
         if self.filter.is_none() {
-            return accumulator.add(groups, prepared[1].array());
+            return (groups.into(), prepared[1].clone());
         }
         let rows = super::true_rows(arrow_array::cast::AsArray::as_boolean(prepared[0].array()));
-        let groups: Vec<u32> = rows.iter().map(|&row| groups[row as usize]).collect();
-        accumulator.add(&groups, &prepared[1].gather(&rows.into()));
+        (rows.iter().map(|&row| groups[row as usize]).collect(), prepared[1].pick(&rows.into()))
     }
 }
 
@@ -238,4 +267,9 @@ fn for_each_row<S>(states: &mut [S], groups: &[u32], array: &dyn Array, mut visi
             }
         }
     }
+}
+
+/// What lists that double as they grow take, on average.
+fn with_room_to_grow(bytes: usize) -> usize {
+    bytes / 2 * 3
 }

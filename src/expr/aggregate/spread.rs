@@ -4,19 +4,21 @@ use std::sync::Arc;
 
 use arrow_array::{Array, ArrayRef};
 
-use super::{Accumulator, Start, for_each_state};
+use super::{Accumulator, Start, UNLOAD_ROWS, for_each_state, with_room_to_grow};
 use crate::{
     expr::compare::Ordered,
     tuple::{
         Faults, Type,
-        cell::{Read, Store, collect_nullable},
+        cell::{Read, Store, collect, collect_nullable},
     },
 };
 
 /// The result's type, and the accumulator. Percentiles are exact, so every value is kept.
 pub fn quantile(input: Type, fraction: f64, between: bool) -> (Type, Start) {
     fn start<T: Number>(fraction: f64, between: bool) -> Start {
-        Arc::new(move || Box::new(Quantile::<T> { fraction, between, values: Vec::new(), kept: 0 }))
+        Arc::new(move || {
+            Box::new(Quantile::<T> { fraction, between, values: Vec::new(), kept: 0, unloaded: Vec::new() })
+        })
     }
     match input {
         Type::Int => (if between { Type::Float } else { input }, start::<i64>(fraction, between)),
@@ -60,6 +62,31 @@ struct Quantile<T> {
     between: bool,
     values: Vec<Vec<T>>,
     kept: usize,
+    /// For each group, how many values were unloaded, and how many of them have come back.
+    unloaded: Vec<(usize, usize)>,
+}
+
+impl<T: Number> Quantile<T> {
+    /// The place among a group's sorted values of the one that gives the result, and how far it is from there to the next.
+    fn place(&self, len: usize) -> (usize, f64) {
+        if self.between {
+            let place = (len - 1) as f64 * self.fraction;
+            return (place as usize, place.fract());
+        }
+        // The margin keeps 0.3 of 10 values at 3, although the product is a hair above it.
+        (((len as f64 * self.fraction * (1.0 - 1e-14)).ceil() as usize).max(1) - 1, 0.0)
+    }
+
+    /// That value, the next, and how far between them the result is.
+    fn around(&mut self, group: usize) -> Option<(T, T, f64)> {
+        let (order, held) = (|a: &T, b: &T| a.order(*b), Some(self.values[group].len()).filter(|&len| len > 0)?);
+        let (place, part) = match self.unloaded.get(group) {
+            Some(&(len, _)) => (0, self.place(len).1),
+            None => self.place(held),
+        };
+        let (_, &mut low, above) = self.values[group].select_nth_unstable_by(place, order);
+        Some((low, above.iter().copied().min_by(order).unwrap_or(low), part))
+    }
 }
 
 impl<T: Number> Accumulator for Quantile<T> {
@@ -73,26 +100,45 @@ impl<T: Number> Accumulator for Quantile<T> {
     }
 
     fn weight(&self) -> usize {
-        self.kept * size_of::<T>()
+        with_room_to_grow(self.kept * size_of::<T>())
+    }
+
+    fn unload(&mut self, give: &mut dyn FnMut(Vec<i64>, ArrayRef)) {
+        self.unloaded.resize(self.values.len(), (0, 0));
+        self.kept = 0;
+        let mut all =
+            self.values.iter_mut().zip(&mut self.unloaded).zip(0..).flat_map(|((values, (len, _)), group)| {
+                *len += values.len();
+                std::mem::take(values).into_iter().map(move |value| (group, value))
+            });
+        loop {
+            let (groups, values): (Vec<i64>, Vec<T>) = all.by_ref().take(UNLOAD_ROWS).unzip();
+            if groups.is_empty() {
+                return;
+            }
+            give(groups, collect(values));
+        }
+    }
+
+    /// They come sorted, so only the two that matter are kept.
+    fn reload(&mut self, groups: &[u32], values: &dyn Array) {
+        let values = T::values(values);
+        for (row, group) in groups.iter().map(|&group| group as usize).enumerate() {
+            let (len, back) = self.unloaded[group];
+            if back.wrapping_sub(self.place(len).0) < 2 {
+                self.values[group].push(T::get(values, row));
+            }
+            self.unloaded[group].1 += 1;
+        }
     }
 
     fn results(&mut self, groups: &[u32], _: &mut Faults) -> ArrayRef {
-        let order = |a: &T, b: &T| a.order(*b);
-        let fraction = self.fraction;
-        if !self.between {
-            return collect_nullable(groups.iter().map(|&group| {
-                let values = Some(&mut self.values[group as usize]).filter(|values| !values.is_empty())?;
-                // The margin keeps 0.3 of 10 values at 3, although the product is a hair above it.
-                let rank = (values.len() as f64 * fraction * (1.0 - 1e-14)).ceil() as usize;
-                Some(*values.select_nth_unstable_by(rank.max(1) - 1, order).1)
-            }));
+        let is_between = self.between;
+        let found = groups.iter().map(|&group| self.around(group as usize));
+        match is_between {
+            true => collect_nullable(found.map(|found| found.map(|(low, high, part)| low.between(high, part)))),
+            false => collect_nullable(found.map(|found| found.map(|(low, ..)| low))),
         }
-        collect_nullable(groups.iter().map(|&group| {
-            let values = &mut self.values[group as usize];
-            let place = values.len().checked_sub(1)? as f64 * fraction;
-            let (_, &mut low, above) = values.select_nth_unstable_by(place as usize, order);
-            Some(low.between(above.iter().copied().min_by(order).unwrap_or(low), place.fract()))
-        }))
     }
 }
 

@@ -106,14 +106,16 @@ impl Fields {
         record: impl Fn(usize) -> Option<Span>,
         faults: &mut Faults,
     ) -> Vec<Span> {
-        let width = self.columns.len();
+        let (width, mut opened) = (self.columns.len(), Vec::new());
         let (mut table, mut usual, mut unusual) = (vec![NO_SPAN; len * width], None::<Usual>, 0_usize);
         tuned(
             #[inline(always)]
             || {
                 for row in 0..len {
                     let (Some([start, end]), text) = (record(row), within.text(row)) else { continue };
-                    let mut slots = Slots { text, spans: &mut table[row * width..(row + 1) * width] };
+                    opened.clear();
+                    let mut slots =
+                        Slots { text, spans: &mut table[row * width..(row + 1) * width], opened: &mut opened };
                     if let Some(usual) = &mut usual
                         && usual.pick([start, end], &mut slots)
                     {
@@ -226,19 +228,34 @@ impl Keys {
 struct Slots<'a> {
     text: &'a str,
     spans: &'a mut [Span],
+    /// The keys met so far that we look inside, each by its address, with its value.
+    opened: &'a mut Vec<(usize, Span)>,
 }
 
 impl Slots<'_> {
     fn take(&mut self, (key, is_exact): (&Key, bool), value: &str) {
+        let start = value.as_ptr().addr() - self.text.as_ptr().addr();
+        let span = [start as u32, (start + value.len()) as u32];
         // A key in another letter case only fills a gap that the exact one has left.
         if let Some(column) = key.column.filter(|&column| is_exact || self.spans[column] == NO_SPAN) {
-            let start = value.as_ptr().addr() - self.text.as_ptr().addr();
-            self.spans[column] = [start as u32, (start + value.len()) as u32];
+            self.spans[column] = span;
+        }
+        if is_exact && !key.inside.0.is_empty() {
+            self.replace(std::ptr::from_ref(key).addr(), span);
         }
         if !key.inside.0.is_empty() && value.starts_with('{') {
             // The outer read has already checked this text.
             let _ = self.pick(value, &key.inside);
         }
+    }
+
+    /// Where a key is repeated, its last value counts, so nothing that was found inside the one before may stay.
+    fn replace(&mut self, key: usize, value: Span) {
+        let Some((_, before)) = self.opened.iter_mut().find(|(opened, _)| *opened == key) else {
+            return self.opened.push((key, value));
+        };
+        let [start, end] = std::mem::replace(before, value);
+        self.spans.iter_mut().filter(|span| start <= span[0] && span[1] <= end).for_each(|span| *span = NO_SPAN);
     }
 
     #[inline(never)]

@@ -8,9 +8,9 @@ use crate::{
     node::{
         Build, Category, Info, Inputs, MAIN_PORT, Node, Ordered, Output, REJECTED_PORT, Shape,
         settings::{FieldRef, List},
-        spill::KeyFile,
+        spill::SeenKeys,
     },
-    tuple::{Batch, Column, Faults, KeyTable, Type, keys},
+    tuple::{Batch, Column, Faults, Type},
 };
 
 #[derive(Deserialize, JsonSchema)]
@@ -43,33 +43,22 @@ impl Node for Distinct {
         let fields = if self.by.is_empty() { (0..build.input().len()).collect() } else { build.fields("by", &self.by) };
         let key: Vec<_> = fields.into_iter().map(|index| (index, build.input()[index].ty)).collect();
         Some(Shape::Ordered(Arc::new(move || {
-            Box::new(Seen { key: key.clone(), keys: KeyTable::default(), earlier: Vec::new(), memory: usize::MAX })
+            Box::new(Seen { key: key.clone(), keys: SeenKeys::default(), memory: usize::MAX })
         })))
     }
 }
 
 struct Seen {
     key: Vec<(usize, Type)>,
-    keys: KeyTable,
-    earlier: Vec<KeyFile>,
+    keys: SeenKeys,
     memory: usize,
 }
 
 impl Seen {
     fn first_rows(&mut self, keys: &[Column]) -> Result<Vec<u32>> {
-        let mut first_rows = self.keys.add(keys).1;
-        for file in &self.earlier {
-            let mut was_seen = vec![false; first_rows.len()];
-            for (was_seen, &row) in was_seen.iter_mut().zip(&first_rows) {
-                file.find(keys::bytes(keys, row as usize), |_| *was_seen = true)?;
-            }
-            let mut was_seen = was_seen.into_iter();
-            first_rows.retain(|_| was_seen.next() == Some(false));
-        }
-        // The table doubles when it grows.
+        let first_rows = self.keys.add(keys)?;
         if self.keys.weight() > self.memory / 2 {
-            let full = std::mem::take(&mut self.keys);
-            self.earlier.push(KeyFile::of(full.len(), |number| full.key(number), |_, _| {})?);
+            self.keys.spill()?;
         }
         Ok(first_rows)
     }

@@ -73,7 +73,11 @@ impl TextFormat for Workbooks {
     }
 
     fn open(&self, file: &Arc<InputFile>, _: Option<Encoding>, progress: Arc<AtomicU64>) -> Result<Opened> {
-        let sheet = Sheet::read(file, self.sheet.as_deref(), None)?;
+        let sheet = Sheet::read(file, self.sheet.as_deref(), None);
+        if file.path.is_file() && !file.is_unchanged() {
+            return Err(file.changed());
+        }
+        let sheet = sheet?;
         let (len, before) = (sheet.csv.len() as u64, progress.fetch_add(file.size(), Ordering::Relaxed));
         let (mut chunker, rows) = sheet.into_chunker(file);
         let reader = ByRow {

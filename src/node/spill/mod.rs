@@ -3,6 +3,7 @@
 mod batch_file;
 mod buckets;
 mod key_file;
+mod key_files;
 mod merge;
 mod sorter;
 
@@ -14,6 +15,7 @@ use std::{
 
 pub use batch_file::{BatchFile, Block};
 pub use key_file::KeyFile;
+pub use key_files::{KeyFiles, SeenKeys};
 pub use merge::Runs;
 pub use sorter::{SortField, Sorter, order_of};
 

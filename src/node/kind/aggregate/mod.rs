@@ -1,6 +1,7 @@
 mod groups;
 mod overflow;
 mod running;
+mod totals;
 
 use std::sync::Arc;
 
@@ -91,7 +92,9 @@ impl Node for Aggregate {
             let why = "only count, sum, avg, min and max, without DISTINCT, can take an updated or deleted row back";
             build.check::<()>("set", Err(Error::frontend(Code::Changes, format!("for `{name}`, {why}"))));
         }
-        Some(Shape::ordered(running::Running::new(recipe, schema, retracts)))
+        Some(Shape::Ordered(Arc::new(move || {
+            Box::new(running::Running::new(recipe.clone(), schema.clone(), retracts))
+        })))
     }
 }
 

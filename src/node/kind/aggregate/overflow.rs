@@ -44,11 +44,20 @@ impl Overflow {
         }
     }
 
-    fn add(&mut self, rows: &Batch) {
-        let new_rows = self.groups.add(rows);
+    fn add(&mut self, rows: &Batch) -> Result<()> {
+        let new_rows = self.groups.add(rows)?;
         if let (Some(firsts), Some(numbers)) = (&mut self.firsts, rows.columns.last()) {
             firsts.extend(new_rows.iter().map(|&row| i64::values(numbers.array())[row as usize]));
         }
+        if self.is_full() && self.groups.values_weight() > self.memory / 8 {
+            self.groups.spill_values(self.memory / 4)?;
+        }
+        Ok(())
+    }
+
+    /// Its tables double when they grow.
+    fn is_full(&self) -> bool {
+        self.groups.weight() + self.groups.values_weight() > self.memory / 2
     }
 
     /// Every group's row, with its faults and its number.
@@ -57,9 +66,12 @@ impl Overflow {
         let (recipe, firsts) = (groups.recipe.clone(), firsts.unwrap_or_default());
         let mut groups = Some(groups);
         let held = std::iter::from_fn(move || {
-            let Some((taken, mut batch, faults)) = groups.as_mut()?.take(Size::default().rows) else {
-                groups = None;
-                return None;
+            let (taken, mut batch, faults) = match groups.as_mut()?.take(Size::default().rows) {
+                Ok(Some(taken)) => taken,
+                ended => {
+                    groups = None;
+                    return ended.err().map(Err);
+                }
             };
             let numbers = collect(taken.map(|group| firsts.get(group).copied().unwrap_or_default()));
             batch.columns.extend([faults.into_column(batch.len()), numbers.into()]);
@@ -81,9 +93,8 @@ impl Overflow {
 impl Gathering for Overflow {
     fn consume(&mut self, prepared: &Batch) -> Result<()> {
         if self.files.is_empty() {
-            self.add(prepared);
-            // Its tables double when they grow.
-            if self.groups.weight() > self.memory / 2 && self.groups.len() > 1 {
+            self.add(prepared)?;
+            if self.is_full() && self.groups.weight() > self.memory / 4 && self.groups.len() > 1 {
                 self.files.resize_with(FILES, BatchFile::default);
             }
             return Ok(());
@@ -101,7 +112,7 @@ impl Gathering for Overflow {
         for (file, rows) in rows.dealt(FILES + 1, file_of) {
             match self.files.get_mut(file) {
                 Some(file) => file.write(&rows)?,
-                None => self.add(&rows),
+                None => self.add(&rows)?,
             }
         }
         Ok(())
@@ -120,7 +131,7 @@ impl Gathering for Overflow {
     }
 
     fn duplicate(&self) -> Option<Box<dyn Gathering>> {
-        let copy = || Self { groups: self.groups.clone(), firsts: self.firsts.clone(), files: Vec::new(), ..*self };
-        self.files.is_empty().then(|| Box::new(copy()) as _)
+        let groups = self.files.is_empty().then(|| self.groups.duplicate())??;
+        Some(Box::new(Self { groups, firsts: self.firsts.clone(), files: Vec::new(), ..*self }))
     }
 }

@@ -2,21 +2,19 @@
 
 use std::{convert::Infallible, sync::Arc};
 
-use super::Recipe;
+use super::{Recipe, totals::Totals};
 use crate::{
-    expr::aggregate::Accumulator,
     node::{ChangeTable, Ordered, Output, both_versions, kind::compute::blamed_on},
     tuple::{Batch, Column, Faults, KeyTable, Opcode, Rows, Schema},
 };
 
-#[derive(Clone)]
 pub struct Running {
     recipe: Arc<Recipe>,
     schema: Schema,
     keys: KeyTable,
     /// How many rows each group has.
     sizes: Vec<u64>,
-    accumulators: Vec<Box<dyn Accumulator>>,
+    totals: Vec<Totals>,
     table: ChangeTable,
 }
 
@@ -37,10 +35,10 @@ type Reading = (u32, u32, bool);
 impl Running {
     pub fn new(recipe: Arc<Recipe>, schema: Schema, retracts: bool) -> Self {
         let start = |(_, call): &(usize, crate::expr::aggregate::Aggregate)| {
-            call.start_retracting().filter(|_| retracts).unwrap_or_else(|| call.start())
+            Totals::new(call, call.start_retracting().filter(|_| retracts).unwrap_or_else(|| call.start()))
         };
-        let (accumulators, table) = (recipe.calls.iter().map(start).collect(), ChangeTable::new(schema.clone()));
-        Self { recipe, schema, keys: KeyTable::default(), sizes: Vec::new(), accumulators, table }
+        let (totals, table) = (recipe.calls.iter().map(start).collect(), ChangeTable::new(schema.clone()));
+        Self { recipe, schema, keys: KeyTable::default(), sizes: Vec::new(), totals, table }
     }
 
     /// `both` has the prepared rows, and after them as many again that they replace.
@@ -76,9 +74,9 @@ impl Running {
         let mut order = vec![0; readings.len()];
         readings.iter().zip(0..).for_each(|(&reading, place)| order[reading as usize] = place);
         let (order, arguments) = (Rows::from(order), both.columns[2 + self.recipe.keys.len()..].chunks(2));
-        let calls = self.recipe.calls.iter().zip(&mut self.accumulators).zip(arguments);
-        let results = calls.map(|(((place, call), accumulator), arguments)| {
-            accumulator.grow(self.keys.len());
+        let calls = self.recipe.calls.iter().zip(&mut self.totals).zip(arguments);
+        let results = calls.map(|(((place, call), totals), arguments)| {
+            totals.accumulator.grow(self.keys.len());
             let (arguments, mut pieces) =
                 ([0, 1].map(|index| arguments[index].gather(&rows)), vec![call.ty.nulls(0).into()]);
             let (mut done, mut done_reading) = (0, 0);
@@ -86,12 +84,14 @@ impl Running {
                 let (groups, part) =
                     (&groups[done..][..turn.len()], |index: usize| arguments[index].slice(done, turn.len()));
                 if turn[0].adds {
-                    call.accumulate(accumulator.as_mut(), groups, &[part(0).into(), part(1).into()]);
+                    totals
+                        .add(groups, &[part(0).into(), part(1).into()])
+                        .expect("a running aggregate never uses the disk");
                 } else {
-                    accumulator.retract(groups, &part(1));
+                    totals.accumulator.retract(groups, &part(1));
                 }
                 let (len, mut found) = (turn.iter().filter(|it| it.reading.is_some()).count(), Faults::default());
-                pieces.push(accumulator.results(&read[done_reading..][..len], &mut found).into());
+                pieces.push(totals.accumulator.results(&read[done_reading..][..len], &mut found).into());
                 faults.absorb(blamed_on(self.recipe.owner(*place), found), |row| readings[done_reading + row as usize]);
                 (done, done_reading) = (done + turn.len(), done_reading + len);
             }

@@ -15,9 +15,9 @@ use crate::{
     error::Result,
     node::{
         Context, Emission, Lookup, Operation, Output,
-        spill::{BatchFile, Batches, KeyFile, later},
+        spill::{BatchFile, Batches, KeyFile, KeyFiles, later},
     },
-    tuple::{Batch, Faults, Rows, Value, keys},
+    tuple::{Batch, Faults, Rows, Value},
 };
 
 /// About what an int will take if it has to be hashed.
@@ -29,7 +29,7 @@ pub struct Gathered {
     held: Held,
     weight: usize,
     /// Rows on disk, each as its number and its values.
-    files: Vec<KeyFile>,
+    files: KeyFiles,
     filed: u32,
     /// The same rows in order, for a full join's leftovers.
     in_order: BatchFile,
@@ -55,7 +55,8 @@ impl Gathered {
                 .zip(&values.columns)
                 .for_each(|(field, column)| Value::at(column.array(), field.ty, row).write(out));
         };
-        self.files.push(KeyFile::of(owners.len(), |row| keys.key(owners[row] as usize), value)?);
+        let file = KeyFile::of(owners.len(), |row| keys.key(owners[row] as usize), value)?;
+        self.files.add(file)?;
         (self.filed, self.weight) = (first + owners.len() as u32, 0);
         Ok(())
     }
@@ -146,7 +147,7 @@ struct Probe {
 
 enum Store {
     Memory(Box<Table>),
-    Disk(Result<Vec<KeyFile>>),
+    Disk(Result<KeyFiles>),
 }
 
 impl Operation for Probe {
@@ -177,18 +178,18 @@ impl Probe {
 }
 
 /// The rows that have any of these keys. `numbers` gets their numbers.
-fn fetch(recipe: &Recipe, files: &[KeyFile], keys: &[ArrayRef], numbers: &mut Vec<u32>) -> Result<Held> {
-    let (encoded, mut held, mut rows) = (recipe.encode(keys), Held::default(), Vec::<Vec<Value>>::new());
+fn fetch(recipe: &Recipe, files: &KeyFiles, keys: &[ArrayRef], numbers: &mut Vec<u32>) -> Result<Held> {
+    let (encoded, mut held, schema, mut values) = (recipe.encode(keys), Held::default(), recipe.kept(), Vec::new());
     let distinct = (0..).zip(held.keys.add(&encoded).1);
-    for (key, row) in distinct.filter(|&(_, row)| keys.iter().all(|values| values.is_valid(row as usize))) {
-        let mut take = |entry: &[u8]| {
-            let Some((number, mut values)) = entry.split_first_chunk() else { return };
-            numbers.push(u32::from_le_bytes(*number));
-            held.owners.push(key);
-            rows.push(std::iter::from_fn(|| Value::read(&mut values)).collect());
-        };
-        files.iter().try_for_each(|file| file.find(keys::bytes(&encoded, row as usize), &mut take))?;
-    }
-    held.pieces.push(Batch::of_rows(&recipe.kept(), &rows.iter().map(Vec::as_slice).collect::<Vec<_>>()));
+    let (owners, rows): (Vec<u32>, Vec<u32>) =
+        distinct.filter(|&(_, row)| keys.iter().all(|values| values.is_valid(row as usize))).unzip();
+    files.find(&encoded, &rows, |place, entry| {
+        let Some((number, mut bytes)) = entry.split_first_chunk() else { return };
+        numbers.push(u32::from_le_bytes(*number));
+        held.owners.push(owners[place]);
+        values.extend(std::iter::from_fn(|| Value::read(&mut bytes)));
+    })?;
+    let rows: Vec<&[Value]> = (0..held.owners.len()).map(|row| &values[row * schema.len()..][..schema.len()]).collect();
+    held.pieces.push(Batch::of_rows(&schema, &rows));
     Ok(held)
 }
