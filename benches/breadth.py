@@ -21,12 +21,13 @@ SIZES = {"small": 100, "large": 1_000_000}
 
 
 def make_inputs(folder: Path, rows: int) -> None:
-    if folder.exists():
+    missing = {name: source for name, source in INPUTS.items() if not (folder / name).exists()}
+    if not missing:
         return
-    folder.mkdir(parents=True)
+    folder.mkdir(parents=True, exist_ok=True)
     database = duckdb.connect()
     database.execute(f"create table trips as {TRIPS.replace('ROWS', str(rows))}")
-    for name, (query, options) in INPUTS.items():
+    for name, (query, options) in missing.items():
         database.execute(f"copy ({query}) to '{folder / name}' ({options})")
 
 

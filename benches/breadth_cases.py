@@ -25,6 +25,7 @@ INPUTS = {
     "trips.jsonl": ("select id, city, fare, {driver: driver, tags: split(tags, ';')} more, rider from trips", "format json"),
     "trips.json": ("select id, city, fare, rider from trips", "format json, array true"),
     "trips.parquet": ("from trips", "format parquet"),
+    "tenfold.parquet": ("select city, fare, driver from range(10), trips", "format parquet"),
     "riders.csv": ("select distinct rider, rider[1:3] as plan from trips order by 1", "header"),
 }
 
@@ -112,6 +113,8 @@ CASES = [
     Case("read Parquet", [PARQUET], "from 'trips.parquet'"),
     Case("read Parquet, two columns used", [PARQUET, *FARES[0]], FARES[1]),
     Case("read Parquet, two columns named", [PARQUET | {"columns": ["city", "fare"]}, *FARES[0]], FARES[1]),
+    Case("read Parquet, two columns of ten times the rows", [PARQUET | {"path": "tenfold.parquet"}, *FARES[0]],
+         FARES[1].replace("trips", "tenfold")),
     writing("CSV", "write_csv", "out.csv"),
     writing("CSV, gzip", "write_csv", "out.csv.gz"),
     writing("JSON Lines", "write_json", "out.json"),

@@ -16,7 +16,8 @@ from breadth_cases import CASES, INPUTS, TRIPS
 
 ROWS = (500_000, 5_000_000)
 STREAMING = ["write CSV", "assert, route and filter", "read CSV"]
-HOLDING = ["sort by text", "aggregate: a million groups", "distinct", "join on a million texts"]
+HOLDING = ["sort by text", "aggregate: a million groups", "aggregate: count distinct", "aggregate: percentiles",
+           "aggregate: texts", "distinct", "join on a million texts"]
 MEMORY = "128M"
 
 

@@ -70,14 +70,19 @@ fn parquet_values_that_arrow_or_json_cannot_hold_are_not_lost() {
 
 /// 3,000 rows in groups of 700, and where the column `tag` starts.
 fn long_parquet() -> (Vec<u8>, usize) {
+    parquet_of(3000, 700)
+}
+
+fn parquet_of(rows: i32, group_rows: usize) -> (Vec<u8>, usize) {
     let day = |row: i32| if row == 2500 { i32::MAX } else { row };
     let batch = RecordBatch::try_from_iter([
-        ("n", collect_nullable((0..3000_i64).map(Some))),
-        ("tag", collect_nullable((0..3000).map(|row| Some(format!("tag {row}"))))),
-        ("day", Arc::new(arrow_array::Date32Array::from_iter_values((0..3000).map(day)))),
+        ("n", collect_nullable((0..i64::from(rows)).map(Some))),
+        ("tag", collect_nullable((0..rows).map(|row| Some(format!("tag {row}"))))),
+        ("day", Arc::new(arrow_array::Date32Array::from_iter_values((0..rows).map(day)))),
     ]);
     let (batch, mut bytes) = (batch.unwrap(), Vec::new());
-    let groups = parquet::file::properties::WriterProperties::builder().set_max_row_group_row_count(Some(700)).build();
+    let groups =
+        parquet::file::properties::WriterProperties::builder().set_max_row_group_row_count(Some(group_rows)).build();
     let mut writer = parquet::arrow::ArrowWriter::try_new(&mut bytes, batch.schema(), Some(groups)).unwrap();
     writer.write(&batch).unwrap();
     let start = writer.close().unwrap().row_group(1).column(1).byte_range().0;
@@ -102,6 +107,19 @@ fn a_parquet_column_that_is_seldom_used_still_has_its_values_and_failures() {
             "{notes}"
         );
     }
+}
+
+#[test]
+fn parquet_row_groups_that_are_decoded_apart_stay_in_order() {
+    let folder = Folder::new();
+    folder.write("a.parquet", parquet_of(210_001, 35_000).0).flow(
+        "",
+        r#"{"id": "in", "kind": "read_parquet", "path": "a.parquet", "columns": "n", "line_field": "row"}
+        {"id": "check", "kind": "assert", "from": "in", "that": "row = n + 1"}
+        {"id": "total", "kind": "aggregate", "from": "check", "set": {"rows": "count(*)", "end": "last(n)"}}
+        {"id": "out", "kind": "write_csv", "from": "total", "path": "-"}"#,
+    );
+    assert_eq!(folder.run("--threads 3").succeeded().stdout, "rows,end\n210001,210000\n");
 }
 
 #[test]

@@ -88,8 +88,9 @@ impl Accumulator for Total {
             Type::Float => for_each_state(floats, groups, values, |group, total, number: f64| {
                 let before = total.sum;
                 *total = Sum { sum: before + number, count: total.count + 1 };
-                if has_overflowed(before + number, before, number) {
-                    overflowed.insert(group);
+                if (before + number).abs() > f64::MAX {
+                    std::hint::cold_path();
+                    overflowed.extend(has_overflowed(before + number, before, number).then_some(group));
                 }
             }),
             Type::Int => for_each_state(exact, groups, values, |_, total, number: i64| {

@@ -35,6 +35,14 @@ pub struct ParquetFile {
     pub schema: Schema,
 }
 
+/// Row groups that are decoded apart from the others.
+pub struct Stripe {
+    groups: std::ops::Range<usize>,
+    /// Counted from 0.
+    pub first_row: u64,
+    pub rows: u64,
+}
+
 fn unreadable(file: &InputFile, error: impl std::fmt::Display) -> Error {
     Error::backend(Code::InputUnreadable, format!("cannot read {} as Parquet: {error}", file.path.display()))
 }
@@ -127,15 +135,37 @@ impl ParquetFile {
         matches!(self.schema[column].ty, Type::Date | Type::Timestamp) && is_in_range() != Some(true)
     }
 
-    /// One column from a row on, in batches of this many.
-    pub fn batches(&self, column: usize, mut first: u64, rows: usize) -> Result<ParquetRecordBatchReader> {
-        let passed =
-            self.group_sizes().take_while(|&size| first.checked_sub(size).map(|rest| first = rest).is_some()).count();
+    /// Row groups are taken together until they are long enough to repay setting up decoders.
+    pub fn stripes(&self) -> Vec<Stripe> {
+        const MIN_ROWS: u64 = 64 << 10;
+        let mut stripes = Vec::<Stripe>::new();
+        for (group, rows) in self.group_sizes().enumerate() {
+            match stripes.last_mut() {
+                Some(open) if open.rows < MIN_ROWS => {
+                    (open.groups.end, open.rows) = (group + 1, open.rows.saturating_add(rows))
+                }
+                last => {
+                    let first_row = last.map_or(0, |last| last.first_row.saturating_add(last.rows));
+                    stripes.push(Stripe { groups: group..group + 1, first_row, rows });
+                }
+            }
+        }
+        stripes
+    }
+
+    /// One column of a stripe, without its first rows, in batches of this many.
+    pub fn batches(
+        &self,
+        column: usize,
+        stripe: &Stripe,
+        skipped: u64,
+        rows: usize,
+    ) -> Result<ParquetRecordBatchReader> {
         let builder = ParquetRecordBatchReaderBuilder::new_with_metadata(self.file.clone(), self.metadata.clone())
             .with_projection(ProjectionMask::roots(self.metadata.parquet_schema(), [column]))
-            .with_row_groups((passed..self.metadata.metadata().num_row_groups()).collect())
+            .with_row_groups(stripe.groups.clone().collect())
             .with_batch_size(rows);
-        let builder = if first == 0 { builder } else { builder.with_offset(first as usize) };
+        let builder = if skipped == 0 { builder } else { builder.with_offset(skipped as usize) };
         builder.build().map_err(|error| self.error(error))
     }
 }

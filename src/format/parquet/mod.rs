@@ -5,4 +5,4 @@ mod file;
 pub mod read;
 pub mod write;
 
-pub use file::ParquetFile;
+pub use file::{ParquetFile, Stripe};

@@ -1,36 +1,46 @@
-//! A file's rows in batches. Each column has a decoder of its own, which only moves when its values are asked for.
+//! A stripe's rows in batches. Each column has a decoder of its own, which only moves when its values are asked for.
 //! A decoder is taken out while it works, so a panic leaves nothing half done behind a lock.
 
 use std::{
     collections::VecDeque,
-    sync::{Arc, Mutex, OnceLock, Weak},
+    iter::Peekable,
+    sync::{
+        Arc, Mutex, MutexGuard, OnceLock, Weak,
+        atomic::{AtomicBool, Ordering},
+    },
 };
 
 use arrow_array::ArrayRef;
 use parquet::arrow::arrow_reader::ParquetRecordBatchReader;
 
-use super::{ParquetFile, convert::convert};
+use super::{ParquetFile, Stripe, convert::convert};
 use crate::{
     error::{Result, abandon, catch, lock},
-    tuple::{Batch, Column, Faults, Rows, Unbuilt},
+    tuple::{Batch, Column, Faults, Rows, Unbuilt, parallel},
 };
 
 /// A decoder that is more batches behind than this starts again further on.
 const MAX_LAG: u64 = 64;
 
 pub struct Reader {
-    pub file: ParquetFile,
+    file: Arc<ParquetFile>,
+    stripe: Stripe,
     batch_rows: usize,
     columns: Vec<StoredColumn>,
     /// The batches handed out, by number, from the oldest that anyone holds.
     held: Mutex<VecDeque<(u64, Weak<StoredBatch>)>>,
+    /// That of the next stripe.
+    pub next: OnceLock<Weak<Reader>>,
 }
+
+/// With the number of the batch that it gives next.
+type Decoder = (u64, Peekable<ParquetRecordBatchReader>);
 
 struct StoredColumn {
     place: usize,
     is_read_at_once: bool,
-    /// With the number of the batch that it gives next.
-    decoder: Mutex<Option<(u64, ParquetRecordBatchReader)>>,
+    is_used: AtomicBool,
+    decoder: Mutex<Option<Decoder>>,
 }
 
 pub struct StoredBatch {
@@ -41,20 +51,21 @@ pub struct StoredBatch {
 }
 
 impl Reader {
-    pub fn new(file: ParquetFile, places: &[usize], batch_rows: usize) -> Arc<Self> {
-        // Otherwise a recording of many small files would keep them all open.
-        let is_small = file.rows() <= batch_rows as u64;
-        let column = |&place| StoredColumn {
+    /// `columns` has each one's place in the file, and whether it is read with its batch.
+    pub fn new(file: Arc<ParquetFile>, stripe: Stripe, columns: &[(usize, bool)], batch_rows: usize) -> Arc<Self> {
+        let column = |&(place, is_read_at_once)| StoredColumn {
             place,
-            is_read_at_once: is_small || file.may_fail(place),
+            is_read_at_once,
+            is_used: false.into(),
             decoder: Mutex::default(),
         };
-        Arc::new(Self { columns: places.iter().map(column).collect(), file, batch_rows, held: Mutex::default() })
+        let (columns, (held, next)) = (columns.iter().map(column).collect(), Default::default());
+        Arc::new(Self { file, stripe, batch_rows, columns, held, next })
     }
 
     /// Batches must be asked for in order. Nothing is read yet.
     pub fn batch(self: &Arc<Self>, number: u64) -> Option<Arc<StoredBatch>> {
-        let left = self.file.rows().checked_sub(number * self.batch_rows as u64).filter(|&left| left > 0)?;
+        let left = self.stripe.rows.checked_sub(number * self.batch_rows as u64).filter(|&left| left > 0)?;
         let (len, decoded) = (left.min(self.batch_rows as u64) as usize, vec![OnceLock::new(); self.columns.len()]);
         let (batch, mut held) =
             (Arc::new(StoredBatch { reader: self.clone(), number, len, decoded }), lock(&self.held));
@@ -67,12 +78,41 @@ impl Reader {
         let held = lock(&self.held);
         held.get(number.checked_sub(held.front()?.0)? as usize)?.1.upgrade()
     }
+
+    fn decoder(&self, index: usize, number: u64) -> Result<Decoder> {
+        let skipped = number * self.batch_rows as u64;
+        Ok((number, self.file.batches(self.columns[index].place, &self.stripe, skipped, self.batch_rows)?.peekable()))
+    }
+
+    /// Waits for a column's decoder. If few columns are used, the wait is spent on unpacking the first page of a later stripe.
+    fn lock(&self, index: usize) -> MutexGuard<'_, Option<Decoder>> {
+        self.columns[index].is_used.store(true, Ordering::Relaxed);
+        if let Ok(slot) = self.columns[index].decoder.try_lock() {
+            return slot;
+        }
+        if self.columns.iter().filter(|column| column.is_used.load(Ordering::Relaxed)).count() <= parallel::threads() {
+            let after = |reader: &Self| reader.next.get()?.upgrade();
+            let mut later = std::iter::successors(after(self), |reader| after(reader));
+            if let Some(reader) = later.find(|reader| !reader.columns[index].is_used.swap(true, Ordering::Relaxed)) {
+                reader.start(index);
+            }
+        }
+        lock(&self.columns[index].decoder)
+    }
+
+    /// Whatever goes wrong does so again when the values are asked for.
+    fn start(&self, index: usize) {
+        let mut slot = lock(&self.columns[index].decoder);
+        let started =
+            || self.decoder(index, 0).ok().and_then(|mut decoder| decoder.1.peek().is_some().then_some(decoder));
+        *slot = slot.take().or_else(|| catch(started).ok()?);
+    }
 }
 
 impl StoredBatch {
     /// Counted from 0.
     pub fn first_row(&self) -> u64 {
-        self.number * self.reader.batch_rows as u64
+        self.reader.stripe.first_row + self.number * self.reader.batch_rows as u64
     }
 
     pub fn read(self: &Arc<Self>, faults: &mut Faults) -> Result<Batch> {
@@ -96,16 +136,15 @@ impl StoredBatch {
 
     /// What is decoded on the way goes to the batches that it belongs to.
     fn decode(&self, index: usize) -> Result<&ArrayRef> {
-        let (Reader { file, batch_rows, columns, .. }, decoded) = (&*self.reader, &self.decoded[index]);
-        let mut slot = lock(&columns[index].decoder);
+        let (reader, file, decoded) = (&*self.reader, &self.reader.file, &self.decoded[index]);
+        let mut slot = reader.lock(index);
         loop {
             if let Some(stored) = decoded.get() {
                 return Ok(stored);
             }
             let (number, mut decoder) = match slot.take() {
                 Some((next, decoder)) if (next..=next + MAX_LAG).contains(&self.number) => (next, decoder),
-                _ if self.number <= MAX_LAG => (0, file.batches(columns[index].place, 0, *batch_rows)?),
-                _ => (self.number, file.batches(columns[index].place, self.first_row(), *batch_rows)?),
+                _ => reader.decoder(index, if self.number <= MAX_LAG { 0 } else { self.number })?,
             };
             let stored = decoder.next();
             file.check_unchanged()?;
@@ -113,7 +152,7 @@ impl StoredBatch {
             if let Some(owner) = self.reader.held(number) {
                 owner.decoded[index].get_or_init(|| stored.column(0).clone());
             }
-            *slot = Some((number + 1, decoder));
+            *slot = ((number + 1) * (reader.batch_rows as u64) < reader.stripe.rows).then_some((number + 1, decoder));
         }
     }
 }

@@ -1,4 +1,4 @@
-use std::sync::Arc;
+use std::{collections::VecDeque, sync::Arc};
 
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -8,13 +8,16 @@ use crate::{
     error::{Code, Error, Result},
     format::{
         InputFile, Records,
-        parquet::{ParquetFile, read::Reader},
+        parquet::{
+            ParquetFile, Stripe,
+            read::{Reader, StoredBatch},
+        },
     },
     node::{
         Build, Category, Feed, Info, Inputs, Node, Parcel, Shape, Size, Source, Split,
         settings::{FieldRef, InPath, List},
     },
-    tuple::{Faults, Field, Schema},
+    tuple::{Faults, Field, Schema, parallel},
 };
 
 #[derive(Deserialize, JsonSchema)]
@@ -97,9 +100,32 @@ struct ParquetFeed {
 }
 
 struct OpenFile {
-    reader: Arc<Reader>,
+    file: Arc<ParquetFile>,
+    /// Each one's place in the file, and whether it is read with its batch.
+    columns: Vec<(usize, bool)>,
+    /// The stripe at hand, and a few more that idle workers can start on.
+    readers: VecDeque<Arc<Reader>>,
+    stripes: std::vec::IntoIter<Stripe>,
     next_batch: u64,
     bytes_before: u64,
+}
+
+impl OpenFile {
+    fn next(&mut self, rows: usize) -> Option<Arc<StoredBatch>> {
+        loop {
+            for stripe in self.stripes.by_ref().take(parallel::threads() - self.readers.len()) {
+                let reader = Reader::new(self.file.clone(), stripe, &self.columns, rows);
+                self.readers.back().map(|last| last.next.get_or_init(|| Arc::downgrade(&reader)));
+                self.readers.push_back(reader);
+            }
+            if let Some(stored) = self.readers.front()?.batch(self.next_batch) {
+                self.next_batch += 1;
+                return Some(stored);
+            }
+            self.readers.pop_front();
+            self.next_batch = 0;
+        }
+    }
 }
 
 impl ParquetSource {
@@ -121,19 +147,23 @@ impl ParquetSource {
         if self.wants_all && parquet.schema.len() > columns.len() {
             return Err(misfit("has more columns than the first file; name those to read in `columns`".into()));
         }
-        Ok(OpenFile { reader: Reader::new(parquet, &columns, rows), next_batch: 0, bytes_before })
+        // Otherwise a recording of many small files would keep them all open.
+        let is_small = parquet.rows() <= rows as u64;
+        let columns = columns.into_iter().map(|place| (place, is_small || parquet.may_fail(place))).collect();
+        let (stripes, readers) = (parquet.stripes().into_iter(), VecDeque::new());
+        Ok(OpenFile { file: parquet.into(), columns, readers, stripes, next_batch: 0, bytes_before })
     }
 }
 
 impl Feed for ParquetFeed {
     fn next(&mut self, size: Size) -> Result<Option<Parcel>> {
+        // Narrow rows decode so quickly that handing over short batches would take a large share of the time.
+        let batch_rows = size.rows * (16 / self.source.schema.len().max(1)).clamp(1, 4);
         loop {
             if let Some(open) = &mut self.open
-                && let Some(stored) = open.reader.batch(open.next_batch)
+                && let Some(stored) = open.next(batch_rows)
             {
-                open.next_batch += 1;
-                let (file, rows, bytes_before) =
-                    (open.reader.file.input.clone(), open.reader.file.rows(), open.bytes_before);
+                let (file, rows, bytes_before) = (open.file.input.clone(), open.file.rows(), open.bytes_before);
                 return Ok(Some(self.source.place.fill(Box::new(move || {
                     let mut faults = Faults::default();
                     let (batch, first) = (stored.read(&mut faults)?, stored.first_row());
@@ -147,7 +177,7 @@ impl Feed for ParquetFeed {
             if self.next_file == self.source.files.len() {
                 return Ok(None);
             }
-            self.open = Some(self.source.open_file(self.next_file, size.rows)?);
+            self.open = Some(self.source.open_file(self.next_file, batch_rows)?);
             self.next_file += 1;
         }
     }
