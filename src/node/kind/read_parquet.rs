@@ -177,7 +177,7 @@ impl Feed for ParquetFeed {
             if self.next_file == self.source.files.len() {
                 return Ok(None);
             }
-            self.open = Some(self.source.open_file(self.next_file, batch_rows)?);
+            self.open = Some(self.source.open_file(self.next_file, size.rows)?);
             self.next_file += 1;
         }
     }
