@@ -102,11 +102,11 @@ impl Plan {
             return Err(clash(path, "is the flow file itself"));
         }
         let reads = |listing: &crate::format::Listing| match is_side_file {
-            true => listing.files.iter().any(|file| is_same(path, &file.path)),
+            true => listing.has(path),
             // A folder of parts is replaced whole.
             false
-                if path.is_dir()
-                    && listing.files.iter().any(|file| identity(&file.path).starts_with(identity(path))) =>
+                if let Some(folder) = path.is_dir().then(|| identity(path))
+                    && listing.files.iter().any(|file| identity(&file.path).starts_with(&folder)) =>
             {
                 true
             }

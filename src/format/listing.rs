@@ -82,10 +82,17 @@ impl Listing {
         let matches =
             |path: &Path| self.pattern.as_ref().is_some_and(|pattern| pattern.matches_path_with(path, SHELL_RULES));
         let in_its_folder = identity(path.parent().unwrap_or(path)).join(path.file_name().unwrap_or_default());
-        let is_listed = |file: &Arc<InputFile>| {
-            file.fingerprint.is_some() && same_file::is_same_file(&file.path, path).unwrap_or(false)
+        matches(&identity(path)) || matches(&in_its_folder) || self.has(path)
+    }
+
+    /// Whether one of its files is the one at `path`, by any name.
+    pub fn has(&self, path: &Path) -> bool {
+        let Some(inode) = fs::metadata(path).ok().filter(fs::Metadata::is_file).map(|file| super::tail::inode(&file))
+        else {
+            return false;
         };
-        matches(&identity(path)) || matches(&in_its_folder) || (path.is_file() && self.files.iter().any(is_listed))
+        let mut alike = self.files.iter().filter(|file| file.fingerprint.is_some() && file.inode == inode);
+        alike.any(|file| same_file::is_same_file(&file.path, path).unwrap_or(false))
     }
 
     /// The file, if the path names exactly one and it is not a pipe.

@@ -74,25 +74,16 @@ pub fn mask(bytes: &[u8; 32], test: impl Fn(u8x16) -> u8x16) -> u32 {
     test(u8x16::from_array(lanes[0])).to_bitmask() | test(u8x16::from_array(lanes[1])).to_bitmask() << 16
 }
 
-/// The position of the first byte from `at` on that passes a test.
+/// Visits the position of each byte that passes a test.
 #[inline(always)]
-pub fn find(bytes: &[u8], mut at: usize, test: impl Fn(u8x16) -> u8x16 + Copy) -> Option<usize> {
-    while let Some(block) = bytes.get(at..at + 32).and_then(<[u8]>::first_chunk) {
-        match mask(block, test) {
-            0 => at += 32,
-            found => return Some(at + found.trailing_zeros() as usize),
+pub fn for_each_position(text: &[u8], test: impl Fn(u8x16) -> u8x16, mut visit: impl FnMut(usize)) {
+    for (start, lane) in (0..).step_by(16).zip(text.chunks(16)) {
+        let mut found = test(u8x16::from_array(wide_word(lane).to_le_bytes())).to_bitmask() & ((1 << lane.len()) - 1);
+        while found != 0 {
+            visit(start + found.trailing_zeros() as usize);
+            found &= found - 1;
         }
     }
-    let rest = bytes.get(at..)?;
-    let found = match bytes.last_chunk() {
-        Some(last) => mask(last, test).unbounded_shr(32 - rest.len() as u32),
-        None => {
-            let (first, second) = rest.split_at(rest.len().min(16));
-            let passed = |part| test(u8x16::from_array(wide_word(part).to_le_bytes())).to_bitmask();
-            (passed(first) | passed(second) << 16) & ((1 << rest.len()) - 1)
-        }
-    };
-    (found != 0).then(|| at + found.trailing_zeros() as usize)
 }
 
 /// For each of several tests, a bit for each of the 64 bytes from `at` on that passes it.

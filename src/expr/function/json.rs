@@ -24,7 +24,12 @@ pub const FUNCTIONS: &[Function] = &[
         "json_extract_string(json, path)",
         "The same as plain text; also `json ->> path`",
         [r#"json_extract_string('{"a":"x"}', 'a')"#, "x"],
-        |args| Ok(Tree::call(Text, vec![extract(args)?], |call| call.map(|value: &str| unquoted(value)))),
+        |args| {
+            let (document, path) = located(args)?;
+            Ok(Tree::call(Text, vec![document], move |call| {
+                call.map(|document: &str| follow(document, &path).map_or(Ok(None), unquoted))
+            }))
+        },
     ),
     Function::new(
         "json_exists(json, path)",

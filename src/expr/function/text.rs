@@ -1,6 +1,5 @@
-use std::borrow::Cow;
-
 use arrow_array::ArrayRef;
+use memchr::memmem::Finder;
 
 use super::{Arguments, Function};
 use crate::{
@@ -93,12 +92,18 @@ pub const FUNCTIONS: &[Function] = &[
         ["replace('a-b-c', '-', '+')", "a+b+c"],
         |args| {
             args.call(&[Text; 3], Text, |call| {
-                call.map(|(text, old, new): (&str, &str, &str)| {
-                    if old.is_empty() || !text.contains(old) {
-                        Cow::Borrowed(text)
-                    } else {
-                        Cow::Owned(text.replace(old, new))
+                let (parts, mut finder) = (call.all::<&str>(), Finder::new(""));
+                written(call.len, |row, out| {
+                    let (text, old, new, mut copied) = (parts[0](row)?, parts[1](row)?, parts[2](row)?, 0);
+                    if finder.needle() != old.as_bytes() {
+                        finder = Finder::new(old);
                     }
+                    for start in finder.find_iter(text.as_bytes()).take_while(|_| !old.is_empty()) {
+                        out.extend([&text[copied..start], new]);
+                        copied = start + old.len();
+                    }
+                    out.push_str(&text[copied..]);
+                    Some(())
                 })
             })
         },

@@ -8,7 +8,7 @@ use crate::{
     format::text_rows::{Cells, spell},
     tuple::{
         Batch, Column, Faults, Schema,
-        bytes::{append, append_text, has_any, mask, wide_word},
+        bytes::{append, append_text, has, has_any, mask},
         digits::{Spelling, spell_float, spell_int},
         render::Renderer,
         text::{INLINE_BYTES, onwards},
@@ -188,16 +188,19 @@ impl CsvWriter {
 
 fn quote(text: &[u8], out: &mut Vec<u8>) {
     out.push(b'"');
-    let mut copied = 0;
-    for (start, lane) in (0..).step_by(16).zip(text.chunks(16)) {
-        let mut quotes = u8x16::from_array(wide_word(lane).to_le_bytes()).simd_eq(u8x16::splat(b'"')).to_bitmask();
-        while quotes != 0 {
-            let quote = start + quotes.trailing_zeros() as usize;
-            append_text(&text[copied..=quote], out);
-            (copied, quotes) = (quote, quotes & (quotes - 1));
+    if has(b'"', text) {
+        // Each byte is written twice, and the second stays if it is a quote. Where quotes come is too hard to predict for a branch.
+        let (start, mut len) = (out.len(), 0);
+        out.resize(start + text.len() * 2, 0);
+        let doubled = &mut out[start..];
+        for &byte in text {
+            doubled[len..len + 2].copy_from_slice(&[byte; 2]);
+            len += 1 + usize::from(byte == b'"');
         }
+        out.truncate(start + len);
+    } else {
+        append_text(text, out);
     }
-    append_text(&text[copied..], out);
     out.push(b'"');
 }
 

@@ -158,12 +158,14 @@ impl ParquetFile {
         &self,
         column: usize,
         stripe: &Stripe,
-        skipped: u64,
+        mut skipped: u64,
         rows: usize,
     ) -> Result<ParquetRecordBatchReader> {
+        let sizes = self.group_sizes().skip(stripe.groups.start);
+        let passed = sizes.take_while(|&size| skipped.checked_sub(size).map(|rest| skipped = rest).is_some()).count();
         let builder = ParquetRecordBatchReaderBuilder::new_with_metadata(self.file.clone(), self.metadata.clone())
             .with_projection(ProjectionMask::roots(self.metadata.parquet_schema(), [column]))
-            .with_row_groups(stripe.groups.clone().collect())
+            .with_row_groups(stripe.groups.clone().skip(passed).collect())
             .with_batch_size(rows);
         let builder = if skipped == 0 { builder } else { builder.with_offset(skipped as usize) };
         builder.build().map_err(|error| self.error(error))

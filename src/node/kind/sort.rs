@@ -64,7 +64,8 @@ struct Sorting {
 
 impl Blocking for Sorting {
     fn prepare(&self, input: &Batch) -> Output {
-        Output::surviving(input.detached(), Faults::default())
+        let rows = if self.limit.is_some_and(Sorter::is_choosy) { input.clone() } else { input.detached() };
+        Output::surviving(rows, Faults::default())
     }
 
     fn start(&self, memory: usize) -> Box<dyn Gathering> {
@@ -84,7 +85,7 @@ impl Blocking for Sorting {
 impl Tracker for (Sorting, Vec<Batch>) {
     fn consume(&mut self, prepared: &Batch) {
         let keys = self.0.keys.iter().map(|key| prepared.columns[key.index].clone());
-        self.1.push(Batch::new(keys.collect(), prepared.len()));
+        self.1.push(Batch::new(keys.collect(), prepared.len()).detached());
     }
 
     fn finish(self: Box<Self>) -> Vec<Option<u32>> {

@@ -31,7 +31,7 @@ pub fn order_of(batch: &Batch, keys: &[SortField]) -> Vec<u32> {
     order::sorted_rows(&keys.iter().map(|key| key.of(batch)).collect::<Vec<_>>(), batch.len())
 }
 
-/// A stable sort of any number of rows. What it is given must hold its own strings.
+/// A stable sort of any number of rows. What it is given must hold its own strings, unless it [is choosy](Self::is_choosy).
 pub struct Sorter {
     keys: Vec<SortField>,
     limit: usize,
@@ -40,16 +40,26 @@ pub struct Sorter {
     held: usize,
     weight: usize,
     seen: usize,
+    /// Once the limit has been filled, the first word of the last row within it. No row with a greater one can get in.
+    bar: u64,
     runs: Runs,
 }
 
 impl Sorter {
     pub fn new(keys: Vec<SortField>, limit: Option<usize>, memory: usize) -> Self {
         let (runs, limit) = (Runs::new(keys.clone()), limit.unwrap_or(usize::MAX));
-        Self { keys, limit, memory, pieces: Vec::new(), held: 0, weight: 0, seen: 0, runs }
+        Self { keys, limit, memory, pieces: Vec::new(), held: 0, weight: 0, seen: 0, bar: u64::MAX, runs }
+    }
+
+    /// Whether it lets so many rows go as they come that it copies the strings of the others itself.
+    pub fn is_choosy(limit: usize) -> bool {
+        limit <= PRUNE_ROWS
     }
 
     fn hold(&mut self, batch: &Batch) {
+        if batch.is_empty() {
+            return;
+        }
         self.pieces.push(Batch::new(batch.columns.clone(), batch.len()));
         self.held += batch.len();
         self.weight += batch.weight() + batch.len() * ENTRY_BYTES;
@@ -95,9 +105,22 @@ fn within(mut limit: usize, mut batches: Batches) -> Batches {
 impl Gathering for Sorter {
     fn consume(&mut self, prepared: &Batch) -> Result<()> {
         self.seen += prepared.len();
-        self.hold(prepared);
+        match self.keys.first().filter(|_| Self::is_choosy(self.limit)) {
+            Some(key) => {
+                let words = (0..).zip(key.of(prepared).first_words());
+                self.hold(
+                    &prepared
+                        .pick(&words.filter_map(|(row, word)| (word <= self.bar).then_some(row)).collect())
+                        .detached(),
+                );
+            }
+            None => self.hold(prepared),
+        }
         if self.held > PRUNE_ROWS.max(self.limit.saturating_mul(2)) {
             self.take_sorted().try_for_each(|batch| batch.map(|batch| self.hold(&batch.detached())))?;
+            let last =
+                self.keys.first().zip(self.pieces.last()).and_then(|(key, piece)| key.of(piece).first_words().pop());
+            self.bar = last.unwrap_or(self.bar);
         }
         // Joining the pieces can take as much again.
         if self.weight > self.memory / 2 { self.spill() } else { Ok(()) }

@@ -13,7 +13,7 @@ use serde_json::value::RawValue;
 
 use wide::u8x16;
 
-use super::bytes::{append_text, find, has};
+use super::bytes::{append_text, for_each_position, has, has_any};
 use crate::error::Failure;
 
 #[derive(Deserialize)]
@@ -103,19 +103,27 @@ fn plain_string(value: &str) -> Option<&str> {
 }
 
 pub fn write_string(text: &str, out: &mut Vec<u8>) {
-    let (bytes, mut copied) = (text.as_bytes(), 0);
     out.push(b'"');
-    while let Some(at) = find(bytes, copied, special_bytes) {
-        append_text(&bytes[copied..at], out);
-        match bytes[at] {
+    if has_any(text.as_bytes(), special_bytes) {
+        write_escaped(text.as_bytes(), out)
+    } else {
+        append_text(text.as_bytes(), out)
+    }
+    out.push(b'"');
+}
+
+fn write_escaped(text: &[u8], out: &mut Vec<u8>) {
+    let mut copied = 0;
+    for_each_position(text, special_bytes, |at| {
+        append_text(&text[copied..at], out);
+        match text[at] {
             byte @ (b'"' | b'\\') => out.extend_from_slice(&[b'\\', byte]),
             byte @ (8..=10 | 12 | 13) => out.extend_from_slice(&[b'\\', b"btn fr"[usize::from(byte) - 8]]),
             byte => out.extend_from_slice(format!("\\u{byte:04x}").as_bytes()),
         }
         copied = at + 1;
-    }
-    append_text(&bytes[copied..], out);
-    out.push(b'"');
+    });
+    append_text(&text[copied..], out);
 }
 
 /// The bytes that a string cannot hold unescaped.

@@ -3,7 +3,7 @@
 use wide::u8x16;
 
 use crate::tuple::{
-    bytes::{find, mask, wide_word},
+    bytes::{mask, masks, wide_word},
     digits::Digits,
     text::Span,
 };
@@ -13,7 +13,7 @@ const MAX_DEPTH: u32 = 32;
 /// Nothing if it gave up, which may be after it has visited some members.
 #[inline(always)]
 pub fn members<'a>(json: &'a str, mut visit: impl FnMut(&'a str, &'a str)) -> Option<()> {
-    let scanner = Scanner { bytes: json.as_bytes() };
+    let mut scanner = Scanner::new(json.as_bytes(), 0);
     let (b'{', start) = scanner.token(0)? else { return None };
     let end = scanner.object(start, 0, |key, value| {
         visit(json.get(key.0..key.1)?, json.get(value.0..value.1)?);
@@ -24,13 +24,13 @@ pub fn members<'a>(json: &'a str, mut visit: impl FnMut(&'a str, &'a str)) -> Op
 
 /// False if it gave up.
 pub fn is_valid(json: &str) -> bool {
-    let scanner = Scanner { bytes: json.as_bytes() };
+    let mut scanner = Scanner::new(json.as_bytes(), 0);
     let end = scanner.token(0).and_then(|first| scanner.value(first, 0));
     end.is_some_and(|end| scanner.token(end).is_none())
 }
 
 pub fn elements(json: &str) -> Option<Vec<&str>> {
-    let (scanner, mut elements) = (Scanner { bytes: json.as_bytes() }, Vec::new());
+    let (mut scanner, mut elements) = (Scanner::new(json.as_bytes(), 0), Vec::new());
     let (b'[', start) = scanner.token(0)? else { return None };
     let end = scanner.array(start, 0, |start, end| elements.push(&json[start..end]))?;
     scanner.token(end).is_none().then_some(elements)
@@ -116,26 +116,46 @@ impl Gap {
     #[inline(never)]
     fn any_end(&self, bytes: &[u8], at: usize) -> Option<usize> {
         let start = at + self.text.len();
-        Scanner { bytes }.value((*bytes.get(start).filter(|_| self.is_at(bytes, at))?, start), 0)
+        Scanner::new(bytes, start).value((*bytes.get(start).filter(|_| self.is_at(bytes, at))?, start), 0)
     }
 }
 
 /// Methods take the position of a value's first byte, and give the one after its last.
-#[derive(Clone, Copy)]
 struct Scanner<'a> {
     bytes: &'a [u8],
+    /// The quotes, backslashes and control characters among the 64 bytes from `block` on.
+    special: u64,
+    block: usize,
 }
 
-impl Scanner<'_> {
-    /// The next quote, backslash or control character.
+impl<'a> Scanner<'a> {
     #[inline(always)]
-    fn next_special(self, at: usize) -> Option<usize> {
-        find(self.bytes, at, super::special_bytes)
+    fn new(bytes: &'a [u8], at: usize) -> Self {
+        let mut scanner = Self { bytes, special: 0, block: 0 };
+        scanner.load(at);
+        scanner
+    }
+
+    fn load(&mut self, at: usize) {
+        [self.special] = masks(self.bytes, at, |lane| [super::special_bytes(lane)]);
+        self.block = at;
+    }
+
+    #[inline(always)]
+    fn next_special(&mut self, mut at: usize) -> Option<usize> {
+        loop {
+            let offset = at - self.block;
+            if offset < 64 && self.special >> offset != 0 {
+                return Some(at + (self.special >> offset).trailing_zeros() as usize);
+            }
+            at = at.max(self.block + 64);
+            self.load(Some(at).filter(|&at| at < self.bytes.len())?);
+        }
     }
 
     /// The next byte that is not white space, and its position.
     #[inline(always)]
-    fn token(self, mut at: usize) -> Option<(u8, usize)> {
+    fn token(&self, mut at: usize) -> Option<(u8, usize)> {
         loop {
             match *self.bytes.get(at)? {
                 byte if byte > b' ' || !is_space(byte) => return Some((byte, at)),
@@ -146,7 +166,7 @@ impl Scanner<'_> {
 
     #[inline(always)]
     fn object(
-        self,
+        &mut self,
         start: usize,
         depth: u32,
         mut visit: impl FnMut((usize, usize), (usize, usize)) -> Option<()>,
@@ -171,7 +191,7 @@ impl Scanner<'_> {
     }
 
     #[inline(always)]
-    fn value(self, (first, start): (u8, usize), depth: u32) -> Option<usize> {
+    fn value(&mut self, (first, start): (u8, usize), depth: u32) -> Option<usize> {
         match first {
             b'"' => self.string(start),
             b'0'..=b'9' => self.number(start),
@@ -179,7 +199,7 @@ impl Scanner<'_> {
         }
     }
 
-    fn other(self, first: u8, start: usize, depth: u32) -> Option<usize> {
+    fn other(&mut self, first: u8, start: usize, depth: u32) -> Option<usize> {
         let word = |word: &[u8]| self.bytes[start..].starts_with(word).then_some(start + word.len());
         match first {
             b'{' if depth < MAX_DEPTH => self.object(start, depth + 1, |_, _| Some(())),
@@ -192,7 +212,7 @@ impl Scanner<'_> {
         }
     }
 
-    fn array(self, start: usize, depth: u32, mut visit: impl FnMut(usize, usize)) -> Option<usize> {
+    fn array(&mut self, start: usize, depth: u32, mut visit: impl FnMut(usize, usize)) -> Option<usize> {
         let mut next = self.token(start + 1)?;
         if next.0 == b']' {
             return Some(next.1 + 1);
@@ -208,7 +228,7 @@ impl Scanner<'_> {
     }
 
     #[inline(always)]
-    fn string(self, start: usize) -> Option<usize> {
+    fn string(&mut self, start: usize) -> Option<usize> {
         let mut at = self.next_special(start + 1)?;
         while self.bytes[at] != b'"' {
             let len = match &self.bytes[at..] {
@@ -222,7 +242,7 @@ impl Scanner<'_> {
     }
 
     #[inline(always)]
-    fn digits(self, from: usize) -> Option<usize> {
+    fn digits(&self, from: usize) -> Option<usize> {
         let rest = self.bytes.get(from..)?;
         let short = rest.first_chunk().map(|&word| Digits::leading(word)).filter(|&len| len < 8);
         let len = short.unwrap_or_else(|| rest.iter().take_while(|byte| byte.is_ascii_digit()).count());
@@ -230,7 +250,7 @@ impl Scanner<'_> {
     }
 
     #[inline(always)]
-    fn number(self, start: usize) -> Option<usize> {
+    fn number(&self, start: usize) -> Option<usize> {
         let mut end = self.digits(start).filter(|&end| end == start + 1 || self.bytes[start] != b'0')?;
         if self.bytes.get(end) == Some(&b'.') {
             end = self.digits(end + 1)?;
