@@ -73,7 +73,7 @@ impl Column {
 
     /// The same values as picks from a few, if they are texts that repeat.
     pub fn as_repeats(&self) -> Option<Self> {
-        let (firsts, places) = super::text::repeats(self.array().as_string_view_opt()?)?;
+        let (firsts, places) = super::repeats::repeats(self.array().as_string_view_opt()?)?;
         Some(Self::from(self.gather(&firsts)).pick(&places))
     }
 
@@ -135,7 +135,7 @@ impl Unbuilt for Picked {
     }
 }
 
-fn picked<T: Copy>(values: &[T], rows: &[u32]) -> Vec<T> {
+pub(super) fn picked<T: Copy>(values: &[T], rows: &[u32]) -> Vec<T> {
     // Checking all rows at once lets the loop do without a branch for each.
     let greatest = tuned(
         #[inline(always)]

@@ -5,6 +5,7 @@ use wide::u32x8;
 
 use super::{
     Column, Rows,
+    column::picked,
     keys::{Keys, is_long},
     processor::{fetch_ahead, tabulate},
 };
@@ -110,8 +111,7 @@ impl KeyTable {
     /// Each row's number.
     pub fn look_up(&self, keys: &[Column]) -> Vec<u32> {
         if let Some((few, places)) = repeated(keys) {
-            let numbers = self.look_up(&few);
-            return places.iter().map(|&place| numbers[place as usize]).collect();
+            return picked(&self.look_up(&few), places);
         }
         let keys = Keys::of(keys);
         let mut numbers = self.hashes(&keys);

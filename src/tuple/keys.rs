@@ -5,7 +5,7 @@
 use std::sync::Arc;
 
 use arrow_array::{Array, ArrayRef, LargeBinaryArray, StringViewArray, cast::AsArray};
-use arrow_buffer::{OffsetBuffer, ToByteSlice};
+use arrow_buffer::{NullBuffer, OffsetBuffer, ToByteSlice};
 
 use super::{
     Batch, Column, Interval, Type,
@@ -123,28 +123,25 @@ fn long_word(bytes: &[u8]) -> i128 {
 
 /// Appends a length, which is 0 for null, and the value.
 fn add_part<'a, T: KeyPart<'a>>(array: &'a dyn Array, words: &mut [i128], lengths: &mut [u8]) {
+    #[inline(always)]
+    fn part(short: &impl Fn(usize) -> (u128, usize), nulls: Option<&NullBuffer>, row: usize) -> (u128, u8) {
+        let (bytes, len) = short(row);
+        if nulls.is_some_and(|nulls| nulls.is_null(row)) { (0, 1) } else { (bytes | (len + 1) as u128, len as u8 + 1) }
+    }
     let (short, is_first) = (T::short(T::values(array)), lengths.first() == Some(&0));
-    let nulls = array.nulls().filter(|nulls| nulls.null_count() > 0);
-    let part = std::convert::identity(
-        #[inline(always)]
-        move |row| match nulls {
-            Some(nulls) if nulls.is_null(row) => (0, 1),
-            _ => (short(row).0 | (short(row).1 + 1) as u128, short(row).1 as u8 + 1),
-        },
-    );
-    let rows = words.iter_mut().zip(lengths).enumerate();
+    let (nulls, rows) =
+        (array.nulls().filter(|nulls| nulls.null_count() > 0), words.iter_mut().zip(lengths).enumerate());
     tuned(
         #[inline(always)]
-        move || match is_first {
-            true => {
+        move || {
+            if is_first {
                 for (row, (word, length)) in rows {
-                    let (part, len) = part(row);
+                    let (part, len) = part(&short, nulls, row);
                     (*word, *length) = (part as i128 | i128::from(MARK) << 120, len);
                 }
-            }
-            false => {
+            } else {
                 for (row, (word, length)) in rows {
-                    let (part, len) = part(row);
+                    let (part, len) = part(&short, nulls, row);
                     *word |= part.wrapping_shl(8 * u32::from(*length)) as i128;
                     *length = length.saturating_add(len);
                 }

@@ -15,6 +15,7 @@ mod packed;
 pub mod parallel;
 pub mod processor;
 pub mod render;
+mod repeats;
 mod schema;
 pub mod text;
 mod transit;

@@ -84,3 +84,14 @@ fn one_bad_value_after_thirty_thousand_good_ones_is_trapped_with_its_line() {
         .succeeded();
     assert!(folder.read("t") == "2.5\n" && folder.logs().contains("a.csv:30002"));
 }
+
+#[test]
+fn a_bad_cell_with_doubled_quotes_is_marked_within_its_record() {
+    let folder = Folder::new();
+    folder.write("a.csv", "a,b\nx,\"1\"\"2\"\ny,3\nz,4\n").flow(
+        r#""trap": {"path": "t.trap"},"#,
+        r#"{"id": "in", "kind": "read_csv", "path": "a.csv", "types": {"b": "int"}}"#,
+    );
+    folder.run("").succeeded();
+    assert!(folder.read("t.trap.trapline").contains(r#""span":[2,8]"#));
+}

@@ -179,7 +179,8 @@ fn many_spilled_files_merge_to_the_same_rows() {
 #[test]
 fn the_values_that_groups_keep_give_the_same_results_from_disk() {
     let set = r#"{"mid": "median(i * i % 977)", "high": "quantile_disc(i, 0.9) FILTER (WHERE n % 5 = 0)", "kinds": "count(DISTINCT k)",
-        "once": "median(DISTINCT n)", "all": "string_agg(repeat(k, 20), ';')", "each": "string_agg(DISTINCT k)", "sum": "sum(DISTINCT n / 7)"}"#;
+        "once": "median(DISTINCT n)", "all": "string_agg(repeat(k, 20), ';')", "each": "string_agg(DISTINCT k)", "sum": "sum(DISTINCT n / 7)",
+        "zero": "quantile_disc((n % 3 - 1) / 2 * 0, 0.5)"}"#;
     let row = |i: u64| format!("{i},{},{},a key that is long {}", i % 7 * (i % 3), i * i % 4001, i * 7919 % 331);
     for by in ["[]", r#"["g"]"#, r#"["k"]"#] {
         let nodes = [

@@ -30,6 +30,11 @@ pub fn quantile(input: Type, fraction: f64, between: bool) -> (Type, Start) {
 trait Number: for<'a> Read<'a> + Ordered + Store + Send + Sync + 'static {
     type Between: Store;
     fn between(self, high: Self, part: f64) -> Self::Between;
+
+    /// The same for all values that tie with it, since which of them is picked is left to chance.
+    fn canonical(self) -> Self {
+        self
+    }
 }
 
 impl Number for f64 {
@@ -37,6 +42,10 @@ impl Number for f64 {
 
     fn between(self, high: Self, part: f64) -> f64 {
         if part == 0.0 { self } else { self + (high - self) * part }
+    }
+
+    fn canonical(self) -> Self {
+        self + 0.0
     }
 }
 
@@ -85,7 +94,7 @@ impl<T: Number> Quantile<T> {
             None => self.place(held),
         };
         let (_, &mut low, above) = self.values[group].select_nth_unstable_by(place, order);
-        Some((low, above.iter().copied().min_by(order).unwrap_or(low), part))
+        Some((low.canonical(), above.iter().copied().min_by(order).unwrap_or(low).canonical(), part))
     }
 }
 

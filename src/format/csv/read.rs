@@ -58,7 +58,13 @@ impl Table {
                 let mut found = Faults::default();
                 let values = column.read(&spans.iter().map(cell).collect::<Vec<_>>(), &mut found);
                 let in_record = |index: u32, failure: Failure| {
-                    failure.shifted((spans[index as usize][0] - records[rows[index as usize] as usize][0]) as usize)
+                    let (row, start) = (rows[index as usize] as usize, spans[index as usize][0]);
+                    let within = |at: u32| (at - records[row][0]) as usize;
+                    match cells.finder(*place)(row) {
+                        // A cell that had doubled quotes was read from a copy, so the whole of it is marked.
+                        Some((from, to)) if start as usize >= whole.len() => failure.at(within(from)..within(to)),
+                        _ => failure.shifted(within(start)),
+                    }
                 };
                 faults.absorb(found.map_failures(in_record), |index| index);
                 values

@@ -1,6 +1,9 @@
 use std::sync::Arc;
 
-use super::key_file::{KeyFile, Wanted};
+use super::{
+    key_file::{KeyFile, Wanted},
+    tiers::Tiers,
+};
 use crate::{
     error::Result,
     tuple::{Column, KeyTable, keys::Keys},
@@ -12,8 +15,7 @@ const FAN_IN: usize = 8;
 /// Entries on disk. Every file is searched for every key, so they are merged to keep them few.
 #[derive(Clone, Default)]
 pub struct KeyFiles {
-    /// Oldest first, each with how many merges made it.
-    files: Vec<(u32, Arc<KeyFile>)>,
+    files: Tiers<Arc<KeyFile>, FAN_IN>,
 }
 
 impl KeyFiles {
@@ -22,22 +24,15 @@ impl KeyFiles {
     }
 
     pub fn add(&mut self, file: KeyFile) -> Result<()> {
-        self.files.push((0, file.into()));
-        while let Some(start) = self.files.len().checked_sub(FAN_IN)
-            && let (level, _) = self.files[start]
-            && self.files[start..].iter().all(|file| file.0 == level)
-        {
-            let merged = KeyFile::merged(&Vec::from_iter(self.files[start..].iter().map(|file| &*file.1)))?;
-            self.files.splice(start.., [(level + 1, merged.into())]);
-        }
-        Ok(())
+        self.files
+            .add(file.into(), |files| KeyFile::merged(&Vec::from_iter(files.iter().map(|file| &**file))).map(Arc::new))
     }
 
     /// Visits each entry that has the key of one of these rows, with the row's place among them. A key's entries come in the order given.
     pub fn find(&self, keys: &[Column], rows: &[u32], mut visit: impl FnMut(usize, &[u8])) -> Result<()> {
         let keys = Keys::of(keys);
         let wanted: Vec<Wanted> = rows.iter().map(|&row| Wanted::new(keys.bytes(row as usize))).collect();
-        self.files.iter().try_for_each(|(_, file)| file.find(&wanted, &mut visit))
+        self.files.iter().try_for_each(|file| file.find(&wanted, &mut visit))
     }
 }
 
@@ -45,6 +40,8 @@ impl KeyFiles {
 #[derive(Clone, Default)]
 pub struct SeenKeys {
     latest: KeyTable,
+    /// For each of the latest, whether it is on disk already. Empty until something is.
+    is_earlier: Vec<bool>,
     earlier: KeyFiles,
 }
 
@@ -55,9 +52,11 @@ impl SeenKeys {
         if self.earlier.is_empty() {
             return Ok(rows);
         }
-        let mut is_new = vec![true; rows.len()];
-        self.earlier.find(keys, &rows, |place, _| is_new[place] = false)?;
-        Ok(rows.into_iter().zip(is_new).filter_map(|(row, is_new)| is_new.then_some(row)).collect())
+        let before = self.is_earlier.len();
+        self.is_earlier.resize(self.latest.len(), false);
+        let is_earlier = &mut self.is_earlier[before..];
+        self.earlier.find(keys, &rows, |place, _| is_earlier[place] = true)?;
+        Ok(rows.into_iter().zip(is_earlier).filter_map(|(row, is_earlier)| (!*is_earlier).then_some(row)).collect())
     }
 
     /// Roughly its memory. That doubles when it grows.
@@ -66,11 +65,12 @@ impl SeenKeys {
     }
 
     pub fn spill(&mut self) -> Result<()> {
-        let full = std::mem::take(&mut self.latest);
-        if full.is_empty() {
-            Ok(())
-        } else {
-            self.earlier.add(KeyFile::of(full.len(), |number| full.key(number), |_, _| {})?)
+        let (full, is_earlier) = (std::mem::take(&mut self.latest), std::mem::take(&mut self.is_earlier));
+        let new: Vec<u32> =
+            (0..full.len() as u32).filter(|&number| is_earlier.get(number as usize) != Some(&true)).collect();
+        if new.is_empty() {
+            return Ok(());
         }
+        self.earlier.add(KeyFile::of(new.len(), |entry| full.key(new[entry] as usize), |_, _| {})?)
     }
 }

@@ -1,6 +1,6 @@
 //! Sorted files as one sorted sequence.
 
-use super::{BatchFile, Batches, SortField, order_of};
+use super::{BatchFile, Batches, SortField, order_of, tiers::Tiers};
 use crate::{error::Result, tuple::Batch};
 
 /// How many files are merged at once.
@@ -9,13 +9,12 @@ const FAN_IN: usize = 48;
 /// Files that are each sorted. Rows that tie come in the order of their files.
 pub struct Runs {
     keys: Vec<SortField>,
-    /// Each with how many merges made it.
-    files: Vec<(u32, BatchFile)>,
+    files: Tiers<BatchFile, FAN_IN>,
 }
 
 impl Runs {
     pub fn new(keys: Vec<SortField>) -> Self {
-        Self { keys, files: Vec::new() }
+        Self { keys, files: Tiers::default() }
     }
 
     pub fn is_empty(&self) -> bool {
@@ -23,22 +22,18 @@ impl Runs {
     }
 
     pub fn add(&mut self, sorted: Batches) -> Result<()> {
-        self.files.push((0, BatchFile::of(sorted)?));
-        while let Some(start) = self.files.len().checked_sub(FAN_IN)
-            && let (level, _) = self.files[start]
-            && self.files[start..].iter().all(|file| file.0 == level)
-        {
-            let alike = Self { keys: self.keys.clone(), files: self.files.split_off(start) };
-            self.files.push((level + 1, BatchFile::of(alike.merged()?)?));
-        }
-        Ok(())
+        self.files.add(BatchFile::of(sorted)?, |files| BatchFile::of(merged(files, self.keys.clone())?))
     }
 
     pub fn merged(self) -> Result<Batches> {
-        let open = |(_, file): (u32, BatchFile)| Ok(Input { rest: file.read()?, head: None, is_low: true });
-        let mut merge = Merge { keys: self.keys, inputs: self.files.into_iter().map(open).collect::<Result<_>>()? };
-        Ok(Box::new(std::iter::from_fn(move || merge.next().transpose())))
+        merged(self.files.into_files(), self.keys)
     }
+}
+
+fn merged(files: Vec<BatchFile>, keys: Vec<SortField>) -> Result<Batches> {
+    let open = |file: BatchFile| Ok(Input { rest: file.read()?, head: None, is_low: true });
+    let mut merge = Merge { keys, inputs: files.into_iter().map(open).collect::<Result<_>>()? };
+    Ok(Box::new(std::iter::from_fn(move || merge.next().transpose())))
 }
 
 struct Merge {

@@ -6,6 +6,7 @@ mod key_file;
 mod key_files;
 mod merge;
 mod sorter;
+mod tiers;
 
 use std::{
     fs::File,
