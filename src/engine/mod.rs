@@ -81,7 +81,7 @@ pub struct Options {
 impl Default for Options {
     fn default() -> Self {
         Self {
-            threads: std::thread::available_parallelism().map_or(1, usize::from),
+            threads: crate::tuple::parallel::threads(),
             on_start: || {},
             batch: Size::default(),
             memory: *ALLOWED_MEMORY / 2,

@@ -40,7 +40,7 @@ struct Indexed {
 impl TrapBook {
     /// Each path is a file, a folder or a glob.
     pub fn open(paths: &[PathBuf], corrections: &Corrections) -> Result<Self> {
-        let buffers = vec![Vec::new(); thread::available_parallelism().map_or(1, usize::from)];
+        let buffers = vec![Vec::new(); crate::tuple::parallel::threads()];
         let (blocks, groups, group_of) = Default::default();
         Ok(Self { cutter: Blocks::open(paths, corrections)?, blocks, groups, group_of, is_complete: false, buffers })
     }

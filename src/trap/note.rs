@@ -63,7 +63,7 @@ impl Note {
         self.raw.as_ref().map(|raw| super::escape::unescape(raw.as_bytes()))
     }
 
-    /// Its members as JSON, each after a comma, with `stack` in place of its own. `serde_json` takes three times as long.
+    /// Its members as JSON, each after a comma, with `stack` in place of its own. `serde_json` would escape them a byte at a time.
     pub(super) fn spell(&self, stack: Option<&str>, out: &mut Vec<u8>) {
         let Self { node, source, file, line, offset, fields, field, span, raw, after, tuple, stack: _, input: _ } =
             self;

@@ -29,6 +29,13 @@ impl Spellings {
         Self { bytes: Vec::with_capacity(if count == 0 { 0 } else { count.next_power_of_two() * 1024 }), input: None }
     }
 
+    /// Of one failure alone.
+    pub(super) fn of(failed: &Failed, props: &TrapProps) -> (Self, Spelled) {
+        let mut spellings = Self::for_failures(1);
+        let spelled = spellings.add(failed, props);
+        (spellings, spelled)
+    }
+
     pub fn add(&mut self, failed: &Failed, props: &TrapProps) -> Spelled {
         let (Failed { note, stack, .. }, bytes) = (failed, &mut self.bytes);
         let line = bytes.len();

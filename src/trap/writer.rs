@@ -48,8 +48,7 @@ impl TrapEncoder {
     }
 
     pub fn write(&mut self, failed: &Failed) -> io::Result<()> {
-        let mut spellings = Spellings::for_failures(1);
-        let spelled = spellings.add(failed, &self.props);
+        let (spellings, spelled) = Spellings::of(failed, &self.props);
         self.copy(&spellings, spelled)
     }
 
@@ -109,8 +108,7 @@ impl TrapWriter {
     }
 
     pub fn write(&mut self, failed: &Failed) -> Result<()> {
-        let mut spellings = Spellings::for_failures(1);
-        let spelled = spellings.add(failed, &self.props);
+        let (spellings, spelled) = Spellings::of(failed, &self.props);
         self.copy(&spellings, spelled)
     }
 

@@ -55,12 +55,9 @@ impl Column {
 
     /// The values of the given rows, without building the others.
     pub fn gather(&self, rows: &Rows) -> ArrayRef {
-        let array = match &*self.0 {
-            Lazy::Built(array) => array,
-            Lazy::Deferred(values, built) => match built.get() {
-                Some(array) => array,
-                None => return values.build(Some(rows)),
-            },
+        let array = match (&*self.0, self.built()) {
+            (Lazy::Deferred(values, _), None) => return values.build(Some(rows)),
+            _ => self.array(),
         };
         let nulls = || array.nulls().and_then(|nulls| picked_nulls(nulls, rows));
         match array.data_type() {

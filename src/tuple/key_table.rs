@@ -4,7 +4,7 @@ use arrow_buffer::ToByteSlice;
 use wide::u32x8;
 
 use super::{
-    Column, Rows,
+    Column,
     column::picked,
     keys::{Keys, is_long},
     processor::{fetch_ahead, tabulate},
@@ -87,9 +87,7 @@ impl KeyTable {
 
     /// The number of each row's key, and the rows whose key is new.
     pub fn add(&mut self, keys: &[Column]) -> (Vec<u32>, Vec<u32>) {
-        if let Some(numbers) =
-            repeated(keys).map(|_| self.look_up(keys)).filter(|numbers| !numbers.contains(&Self::MISSING))
-        {
+        if let Some(numbers) = self.look_up_repeated(keys).filter(|numbers| !numbers.contains(&Self::MISSING)) {
             return (numbers, Vec::new());
         }
         let keys = Keys::of(keys);
@@ -110,8 +108,8 @@ impl KeyTable {
 
     /// Each row's number.
     pub fn look_up(&self, keys: &[Column]) -> Vec<u32> {
-        if let Some((few, places)) = repeated(keys) {
-            return picked(&self.look_up(&few), places);
+        if let Some(numbers) = self.look_up_repeated(keys) {
+            return numbers;
         }
         let keys = Keys::of(keys);
         let mut numbers = self.hashes(&keys);
@@ -119,6 +117,12 @@ impl KeyTable {
             self.resolve(&keys, start, numbers);
         }
         numbers
+    }
+
+    /// The same if the columns were picked from a few keys, which are then each looked up once.
+    fn look_up_repeated(&self, keys: &[Column]) -> Option<Vec<u32>> {
+        let ((long, _), (words, places)) = (keys[0].picked()?, keys[1].picked()?);
+        (words.array().len() * 4 <= places.len()).then(|| picked(&self.look_up(&[long.clone(), words.clone()]), places))
     }
 
     fn hashes(&self, keys: &Keys) -> Vec<u32> {
@@ -215,12 +219,6 @@ impl KeyTable {
             }
         }
     }
-}
-
-/// A few keys and each row's place among them, if the columns were picked like that.
-fn repeated(keys: &[Column]) -> Option<([Column; 2], &Rows)> {
-    let ((long, _), (words, places)) = (keys[0].picked()?, keys[1].picked()?);
-    (words.array().len() * 4 <= places.len()).then(|| ([long.clone(), words.clone()], places))
 }
 
 #[inline(always)]

@@ -78,7 +78,7 @@ fn sort_loaded(entries: &mut [Entry], keys: &[Key], depth: usize, threads: usize
     }
 }
 
-/// Words that are compared and moved as one number sort twice as fast. So each entry's place stands in for the last bits of its word.
+/// Words that are compared and moved as one number sort faster. So each entry's place stands in for the last bits of its word.
 fn sort_by_word(entries: &mut [Entry]) {
     let exactly =
         |entries: &mut [Entry]| entries.sort_unstable_by_key(|&(word, row)| u128::from(word) << 32 | u128::from(row));

@@ -68,7 +68,7 @@ fn is_beyond_cache<T>(items: &[T]) -> bool {
 
 /// Reads items that are about to be used, in a loop so short that the waits for memory overlap.
 ///
-/// A prefetch instruction would not do: some processors drop most of a burst of them.
+/// After a burst of prefetch instructions, the loads that followed still waited.
 #[inline(always)]
 pub fn fetch_ahead<T>(items: &[T], indices: impl IntoIterator<Item = usize>) {
     if is_beyond_cache(items) {

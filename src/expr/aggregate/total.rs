@@ -38,7 +38,7 @@ impl Accumulator for Count {
     }
 
     fn retract(&mut self, groups: &[u32], values: &dyn Array) {
-        (0..groups.len()).filter(|&row| values.is_valid(row)).for_each(|row| self.0[groups[row] as usize] -= 1);
+        for_each_row(&mut self.0, groups, values, |_, count, _| *count -= 1);
     }
 
     fn results(&mut self, groups: &[u32], _: &mut Faults) -> ArrayRef {

@@ -30,6 +30,14 @@ impl Keys {
         keys
     }
 
+    /// The key for a name, and whether its letter case is the same.
+    #[inline(always)]
+    fn find(&self, name: &str) -> Option<(&Key, bool)> {
+        let alike = self.0.get(&outline(name))?;
+        let exact = alike.iter().find(|key| key.name == name).map(|key| (key, true));
+        exact.or_else(|| Some((alike.iter().find(|key| key.name.eq_ignore_ascii_case(name))?, false)))
+    }
+
     /// Each record's span for each of `width` columns, row by row.
     pub fn locate(
         &self,
@@ -97,16 +105,6 @@ fn add_path(keys: &mut Keys, path: &str, column: usize, is_top: bool) {
     }
     if let Some((outer, rest)) = path.split_once('.') {
         add_path(&mut entry(keys, outer).inside, rest, column, false);
-    }
-}
-
-impl Keys {
-    /// The key for a name, and whether its letter case is the same.
-    #[inline(always)]
-    fn find(&self, name: &str) -> Option<(&Key, bool)> {
-        let alike = self.0.get(&outline(name))?;
-        let exact = alike.iter().find(|key| key.name == name).map(|key| (key, true));
-        exact.or_else(|| Some((alike.iter().find(|key| key.name.eq_ignore_ascii_case(name))?, false)))
     }
 }
 

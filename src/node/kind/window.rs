@@ -167,7 +167,6 @@ impl Ordered for Held {
 
     fn run(&mut self, input: &Batch, keys: &[Column]) -> Output {
         let (mut faults, schema) = (Faults::default(), self.schema.clone());
-
         let old_keys = input.replaced().map(|replaced| keys::of_fields(&replaced, &self.key));
         let ages = match &self.retention {
             Retention::Age { field, expiry } => Some((*field, expiry.evaluate(input, &mut Faults::default()))),
