@@ -158,7 +158,7 @@ impl ParquetSource {
 impl Feed for ParquetFeed {
     fn next(&mut self, size: Size) -> Result<Option<Parcel>> {
         // Narrow rows decode so quickly that handing over short batches would take a large share of the time.
-        let batch_rows = size.rows * (16 / self.source.schema.len().max(1)).clamp(1, 4);
+        let batch_rows = size.rows * (8 / self.source.schema.len().max(1)).clamp(1, 4);
         loop {
             if let Some(open) = &mut self.open
                 && let Some(stored) = open.next(batch_rows)
