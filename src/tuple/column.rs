@@ -70,8 +70,20 @@ impl Column {
 
     /// The same values as picks from a few, if they are texts that repeat.
     pub fn as_repeats(&self) -> Option<Self> {
+        if let Some((few, places)) = self.picked().and_then(|(_, rows)| self.picked_from_few(rows.len() / 4)) {
+            return Some(few.pick(&places));
+        }
         let (firsts, places) = super::repeats::repeats(self.array().as_string_view_opt()?)?;
         Some(Self::from(self.gather(&firsts)).pick(&places))
+    }
+
+    /// A column no longer than `most` that this one was picked from, in one step or several, and each row's place there.
+    fn picked_from_few(&self, most: usize) -> Option<(&Self, Rows)> {
+        let (from, rows) = self.picked()?;
+        if from.built().is_some_and(|few| few.len() <= most) {
+            return Some((from, rows.clone()));
+        }
+        from.picked_from_few(most).map(|(few, places)| (few, picked(&places, rows).into()))
     }
 
     /// The column and the rows of it that this one was picked from.

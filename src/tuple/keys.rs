@@ -76,10 +76,16 @@ impl<'a> KeyPart<'a> for &'a str {
 
 /// Each row's key as two columns, which a worker can prepare and pass on in a batch: the long keys' bytes, and the words.
 pub fn encode(parts: &[(&ArrayRef, Type)], len: usize) -> [Column; 2] {
-    let [(array, Type::Text | Type::Json)] = parts else { return of_parts(parts, len) };
-    match Column::from((*array).clone()).as_repeats().as_ref().and_then(Column::picked) {
+    match parts {
+        [(array, Type::Text | Type::Json)] => of_text_column(&(*array).clone().into()),
+        _ => of_parts(parts, len),
+    }
+}
+
+fn of_text_column(column: &Column) -> [Column; 2] {
+    match column.as_repeats().as_ref().and_then(Column::picked) {
         Some((few, places)) => of_text(few.array()).map(|keys| keys.pick(places)),
-        None => of_text(array),
+        None => of_text(column.array()),
     }
 }
 
@@ -165,6 +171,9 @@ fn encoder<'a, T: KeyPart<'a> + 'a>(array: &'a dyn Array) -> Encoder<'a> {
 
 /// The same for fields of a batch.
 pub fn of_fields(batch: &Batch, fields: &[(usize, Type)]) -> [Column; 2] {
+    if let [(index, Type::Text | Type::Json)] = *fields {
+        return of_text_column(&batch.columns[index]);
+    }
     encode(&fields.iter().map(|&(index, ty)| (batch.columns[index].array(), ty)).collect::<Vec<_>>(), batch.len())
 }
 

@@ -123,6 +123,51 @@ fn parquet_row_groups_that_are_decoded_apart_stay_in_order() {
 }
 
 #[test]
+fn parquet_texts_give_the_same_results_with_a_dictionary_as_without() {
+    const ROWS: u64 = 150_000;
+    let pick = |row: u64, choices: u64| row.wrapping_mul(0x9E37_79B9_7F4A_7C15).rotate_left(17) % choices;
+    let city =
+        |row: u64| ["Leeds", "", "東京", "Thiruvananthapuram"].get(pick(row, 5) as usize).map(|&it| it.to_owned());
+    // The row groups have different dictionaries, and that of `code` overflows in the second.
+    let code = |row: u64| Some(format!("code {}", if row < 100_000 { row / 9000 } else { row % 3000 }));
+    let batch = RecordBatch::try_from_iter([
+        ("n", collect_nullable((0..ROWS as i64).map(Some))),
+        ("city", collect_nullable((0..ROWS).map(city))),
+        ("code", collect_nullable((0..ROWS).map(code))),
+        ("none", collect_nullable((0..ROWS).map(|_| None::<String>))),
+    ]);
+    let (folder, batch) = (Folder::new(), batch.unwrap());
+    folder.flow(
+        r#""trap": {"path": "t.trap"},"#,
+        r#"{"id": "in", "kind": "read_parquet", "path": "a.parquet"}
+        {"id": "check", "kind": "assert", "from": "in", "that": "n % 9973 > 0"}
+        {"id": "cities", "kind": "aggregate", "from": "check", "by": "city", "set": {"n": "sum(n)"}}
+        {"id": "a", "kind": "write_json", "from": "cities", "path": "cities"}
+        {"id": "codes", "kind": "distinct", "from": "check", "by": "code"}
+        {"id": "b", "kind": "write_json", "from": "codes", "path": "codes"}
+        {"id": "nones", "kind": "aggregate", "from": "in", "by": "none", "set": {"n": "count(city)"}}
+        {"id": "c", "kind": "write_json", "from": "nones", "path": "nones"}"#,
+    );
+    let results = |has_dictionary: bool, rows: usize| {
+        let layout = parquet::file::properties::WriterProperties::builder()
+            .set_max_row_group_row_count(Some(70_000))
+            .set_dictionary_enabled(has_dictionary)
+            .set_dictionary_page_size_limit(4096);
+        let mut writer =
+            parquet::arrow::ArrowWriter::try_new(Vec::new(), batch.schema(), Some(layout.build())).unwrap();
+        writer.write(&batch).unwrap();
+        folder.write("a.parquet", writer.into_inner().unwrap()).run(&format!("--batch {rows}")).succeeded();
+        ["cities", "codes", "nones", "t.trap"].map(|name| folder.read(name))
+    };
+    let plain = results(false, 4096);
+    assert_eq!(plain.each_ref().map(|text| text.lines().count())[..3], [5, 3000, 1]);
+    // With the last size, a row group ends in a batch that is shorter than its dictionary.
+    for rows in [4096, 11_666] {
+        assert_eq!(results(true, rows), plain);
+    }
+}
+
+#[test]
 fn a_parquet_file_that_is_written_over_fails_the_run() {
     let (folder, mut bytes) = (Folder::new(), long_parquet().0);
     folder.write("a.parquet", &bytes).flow(

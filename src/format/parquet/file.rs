@@ -21,7 +21,10 @@ use parquet::{
     schema::types::{SchemaDescriptor, Type as StoredType, TypePtr},
 };
 
-use super::convert::{convert, our_type};
+use super::{
+    convert::{convert, our_type},
+    dictionary,
+};
 use crate::{
     error::{Code, Error, Result},
     format::{InputFile, input::modified, read_at},
@@ -32,6 +35,8 @@ pub struct ParquetFile {
     pub input: Arc<InputFile>,
     file: SharedFile,
     metadata: ArrowReaderMetadata,
+    /// The same, asking for text as its dictionary and the places in that.
+    with_dictionaries: ArrowReaderMetadata,
     pub schema: Schema,
 }
 
@@ -76,17 +81,20 @@ impl ParquetFile {
                 .iter()
                 .any(|column| column.path().parts() == [name] && column.physical_type() == Physical::INT96)
         };
-        let wanted = stored.schema().fields().iter().map(|field| match field.data_type() {
-            DataType::Utf8 => field.as_ref().clone().with_data_type(DataType::Utf8View),
-            _ if is_old_time(field.name()) => {
-                field.as_ref().clone().with_data_type(DataType::Timestamp(TimeUnit::Microsecond, None))
-            }
-            _ => field.as_ref().clone(),
-        });
-        let options =
-            ArrowReaderOptions::new().with_schema(Arc::new(arrow_schema::Schema::new(wanted.collect::<Vec<_>>())));
-        let metadata = ArrowReaderMetadata::try_new(stored.metadata().clone(), options)
-            .map_err(|error| unreadable(input, error))?;
+        let with_text_as = |text: DataType| {
+            let wanted = stored.schema().fields().iter().map(|field| match field.data_type() {
+                DataType::Utf8 => field.as_ref().clone().with_data_type(text.clone()),
+                _ if is_old_time(field.name()) => {
+                    field.as_ref().clone().with_data_type(DataType::Timestamp(TimeUnit::Microsecond, None))
+                }
+                _ => field.as_ref().clone(),
+            });
+            let options =
+                ArrowReaderOptions::new().with_schema(Arc::new(arrow_schema::Schema::new(wanted.collect::<Vec<_>>())));
+            ArrowReaderMetadata::try_new(stored.metadata().clone(), options).map_err(|error| unreadable(input, error))
+        };
+        let (metadata, with_dictionaries) =
+            (with_text_as(DataType::Utf8View)?, with_text_as(dictionary::stored_type())?);
         let fields = metadata.schema().fields();
         let names =
             crate::format::csv::head::names(&fields.iter().map(|field| field.name().clone()).collect::<Vec<_>>());
@@ -95,6 +103,7 @@ impl ParquetFile {
             input: input.clone(),
             file: SharedFile { len: file.len(), file: Arc::new(file), at: 0 },
             metadata,
+            with_dictionaries,
             schema,
         })
     }
@@ -153,6 +162,14 @@ impl ParquetFile {
         stripes
     }
 
+    /// A batch that spanned two row groups would need a dictionary of its own.
+    fn has_one_dictionary(&self, column: usize, stripe: &Stripe) -> bool {
+        let (groups, leaves) =
+            (&self.metadata.metadata().row_groups()[stripe.groups.clone()], self.metadata.parquet_schema());
+        let leaf = (0..leaves.num_columns()).find(|&leaf| leaves.get_column_root_idx(leaf) == column);
+        matches!((groups, leaf), ([group], Some(leaf)) if group.columns().get(leaf).is_some_and(dictionary::covers))
+    }
+
     /// One column of a stripe, without its first rows, in batches of this many.
     pub fn batches(
         &self,
@@ -163,7 +180,8 @@ impl ParquetFile {
     ) -> Result<ParquetRecordBatchReader> {
         let sizes = self.group_sizes().skip(stripe.groups.start);
         let passed = sizes.take_while(|&size| skipped.checked_sub(size).map(|rest| skipped = rest).is_some()).count();
-        let builder = ParquetRecordBatchReaderBuilder::new_with_metadata(self.file.clone(), self.metadata.clone())
+        let metadata = if self.has_one_dictionary(column, stripe) { &self.with_dictionaries } else { &self.metadata };
+        let builder = ParquetRecordBatchReaderBuilder::new_with_metadata(self.file.clone(), metadata.clone())
             .with_projection(ProjectionMask::roots(self.metadata.parquet_schema(), [column]))
             .with_row_groups(stripe.groups.clone().skip(passed).collect())
             .with_batch_size(rows);

@@ -1,6 +1,7 @@
 //! Parquet, through the `parquet` crate.
 
 mod convert;
+mod dictionary;
 mod file;
 pub mod read;
 pub mod write;

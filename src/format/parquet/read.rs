@@ -13,7 +13,7 @@ use std::{
 use arrow_array::ArrayRef;
 use parquet::arrow::arrow_reader::ParquetRecordBatchReader;
 
-use super::{ParquetFile, Stripe, convert::convert};
+use super::{ParquetFile, Stripe, convert::convert, dictionary};
 use crate::{
     error::{Result, abandon, catch, lock},
     tuple::{Batch, Column, Faults, Rows, Unbuilt, parallel},
@@ -117,21 +117,19 @@ impl StoredBatch {
 
     pub fn read(self: &Arc<Self>, faults: &mut Faults) -> Result<Batch> {
         let column = |(index, column): (usize, &StoredColumn)| match column.is_read_at_once {
-            true => self.values(index, faults).map(Column::from),
+            true => self.values(index, faults),
             false => Ok(Column::deferred(Unread { batch: self.clone(), index, whole: OnceLock::new() })),
         };
         Ok(Batch::new(self.reader.columns.iter().enumerate().map(column).collect::<Result<_>>()?, self.len))
     }
 
-    fn values(&self, index: usize, faults: &mut Faults) -> Result<ArrayRef> {
-        let file = &self.reader.file;
-        match self.decode(index)? {
-            stored if stored.len() == self.len => {
-                convert(stored, &file.schema[self.reader.columns[index].place], faults)
-                    .map_err(|error| file.error(error))
-            }
-            _ => Err(file.error("a column does not have as many rows as the footer says")),
+    fn values(&self, index: usize, faults: &mut Faults) -> Result<Column> {
+        let (file, stored) = (&self.reader.file, self.decode(index)?);
+        if stored.len() != self.len {
+            return Err(file.error("a column does not have as many rows as the footer says"));
         }
+        let converted = || convert(stored, &file.schema[self.reader.columns[index].place], faults).map(Column::from);
+        dictionary::picks(stored).map_or_else(converted, Ok).map_err(|error| file.error(error))
     }
 
     /// What is decoded on the way goes to the batches that it belongs to.
@@ -165,22 +163,25 @@ struct Unread {
 }
 
 impl Unread {
+    fn whole(&self) -> &Column {
+        self.whole.get_or_init(|| self.read().unwrap_or_else(|error| abandon(error)))
+    }
+
     fn read(&self) -> Result<Column> {
         let (mut faults, file) = (Faults::default(), &self.batch.reader.file);
         // The library panics on some damage, which is no record's fault either.
         let values =
             catch(|| self.batch.values(self.index, &mut faults)).map_err(|_| file.error("a column is damaged"))??;
-        if faults.failures.is_empty() {
-            Ok(values.into())
-        } else {
-            Err(file.error("a time lies outside its statistics"))
-        }
+        if faults.failures.is_empty() { Ok(values) } else { Err(file.error("a time lies outside its statistics")) }
     }
 }
 
 impl Unbuilt for Unread {
     fn build(&self, rows: Option<&Rows>) -> ArrayRef {
-        let whole = self.whole.get_or_init(|| self.read().unwrap_or_else(|error| abandon(error)));
-        rows.map_or_else(|| whole.array().clone(), |rows| whole.gather(rows))
+        rows.map_or_else(|| self.whole().array().clone(), |rows| self.whole().gather(rows))
+    }
+
+    fn picked(&self) -> Option<(&Column, &Rows)> {
+        self.whole().picked()
     }
 }
