@@ -31,6 +31,7 @@ pub enum Control {
     Flag,
     /// A whole number that is not negative.
     Count,
+    Integer,
     Number,
     Amount,
     Choice(Vec<String>),
@@ -70,7 +71,8 @@ impl Control {
                 variants.iter().filter_map(|it| it.as_str().or(it["const"].as_str())).map(str::to_owned).collect(),
             ),
             _ if is("boolean") => Self::Flag,
-            _ if is("integer") => Self::Count,
+            _ if is("integer") && schema["minimum"].is_u64() => Self::Count,
+            _ if is("integer") => Self::Integer,
             _ if is("number") => Self::Number,
             _ => Self::Text,
         }
@@ -83,7 +85,7 @@ impl Control {
             Self::Mark => json!(","),
             Self::Aggregation => json!("count(*)"),
             Self::Flag => json!(false),
-            Self::Count | Self::Number => json!(0),
+            Self::Count | Self::Integer | Self::Number => json!(0),
             Self::Choice(choices) => json!(choices.first()),
             Self::List(_) => json!([]),
             Self::Pairs(..) => json!({}),
@@ -112,7 +114,7 @@ impl Control {
             Self::Type => "a type".into(),
             Self::Mark => "a character".into(),
             Self::Flag => "true or false".into(),
-            Self::Count => "a whole number".into(),
+            Self::Count | Self::Integer => "a whole number".into(),
             Self::Number => "a number".into(),
             Self::Amount => "a number or text".into(),
             Self::Choice(choices) => format!("one of {}", choices.join(", ")),
@@ -132,7 +134,10 @@ impl Control {
             }),
             (Self::Flag, Value::Bool(_)) | (Self::Number | Self::Amount, Value::Number(_)) => Ok(()),
             (Self::Count, _) if value.is_u64() => Ok(()),
-            (_, Value::String(text)) if !matches!(self, Self::Flag | Self::Count | Self::Number | Self::Pairs(..)) => {
+            (Self::Integer, _) if value.is_i64() => Ok(()),
+            (_, Value::String(text))
+                if !matches!(self, Self::Flag | Self::Count | Self::Integer | Self::Number | Self::Pairs(..)) =>
+            {
                 self.check_text(text)
             }
             _ => {

@@ -58,7 +58,7 @@ impl<'a> Form<'a> {
             Control::List(item) => self.list(ui, item, value, name),
             Control::Pairs(key, item) => self.pairs(ui, key, item, value, name),
             Control::Choice(choices) => choice(ui, value, name, choices, self.is_optional),
-            Control::Count | Control::Number | Control::Amount => number(ui, value, name),
+            Control::Count | Control::Integer | Control::Number | Control::Amount => number(ui, value, name),
             Control::Expr | Control::Regex | Control::Condition | Control::Aggregation => as_text(value, |text| {
                 let by_menu = match (control, self.fields.first()) {
                     (Control::Condition, Some(fields)) => builders::condition(ui, text, fields, name),
