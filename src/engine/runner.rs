@@ -66,6 +66,14 @@ pub struct Runner {
 }
 
 impl Runner {
+    pub fn is_cancelled(&self) -> bool {
+        self.cancelled.load(Ordering::Relaxed)
+    }
+
+    pub fn takes_turns(&self) -> bool {
+        self.work.iter().any(|work| matches!(work, Work::InTurn(_)))
+    }
+
     /// `number` counts the stage's batches from 0.
     pub fn run(&self, number: u64, parcel: Parcel) -> Result<Pass> {
         let mut began = Instant::now();

@@ -114,6 +114,11 @@ pub trait Source: Send + Sync {
 /// The start of a stage. It is asked for one parcel at a time, in order.
 pub trait Feed: Send {
     fn next(&mut self, size: Size) -> Result<Option<Parcel>>;
+
+    /// Whether the next parcel can be had without waiting, and shares so much with the last that one worker had best take both.
+    fn continues(&self) -> bool {
+        false
+    }
 }
 
 impl Source for Vec<Records> {

@@ -128,8 +128,8 @@ fn parquet_texts_give_the_same_results_with_a_dictionary_as_without() {
     let pick = |row: u64, choices: u64| row.wrapping_mul(0x9E37_79B9_7F4A_7C15).rotate_left(17) % choices;
     let city =
         |row: u64| ["Leeds", "", "東京", "Thiruvananthapuram"].get(pick(row, 5) as usize).map(|&it| it.to_owned());
-    // The row groups have different dictionaries, and that of `code` overflows in the second.
-    let code = |row: u64| Some(format!("code {}", if row < 100_000 { row / 9000 } else { row % 3000 }));
+    // The row groups have different dictionaries, and that of `code` overflows at the end of the second.
+    let code = |row: u64| Some(format!("code {}", if row < 137_000 { row / 9000 } else { row % 3000 }));
     let batch = RecordBatch::try_from_iter([
         ("n", collect_nullable((0..ROWS as i64).map(Some))),
         ("city", collect_nullable((0..ROWS).map(city))),

@@ -16,6 +16,7 @@ mod faults;
 mod follow;
 mod formats;
 mod fuzz;
+mod handover;
 mod invariance;
 mod library;
 mod limits;

@@ -11,16 +11,11 @@ pub fn stored_type() -> DataType {
     DataType::Dictionary(DataType::UInt32.into(), DataType::Utf8View.into())
 }
 
-/// Whether all of a chunk's pages use a short dictionary. For any other page the library would have to make one.
+/// Whether a short dictionary has most of a chunk's texts. For any others the library has to make one.
 pub fn covers(chunk: &ColumnChunkMetaData) -> bool {
-    const MAX_BYTES: i64 = 16 << 10;
-    // The second list is less exact, as it can also name the encodings of the dictionary itself and of the nulls.
-    let used = chunk.page_encoding_stats_mask().unwrap_or(chunk.encodings_mask());
-    let is_short = |start: i64| chunk.data_page_offset().saturating_sub(start) <= MAX_BYTES;
-    chunk.dictionary_page_offset().is_some_and(is_short)
-        && used
-            .encodings()
-            .all(|it| matches!(it, Encoding::PLAIN_DICTIONARY | Encoding::RLE_DICTIONARY | Encoding::RLE))
+    // Not every writer says which pages use it, but a text stored plainly takes four bytes for its length alone.
+    chunk.encodings().any(|encoding| matches!(encoding, Encoding::PLAIN_DICTIONARY | Encoding::RLE_DICTIONARY))
+        && chunk.uncompressed_size() / 2 <= chunk.num_values()
 }
 
 /// The rows as picks from their dictionary, if they have one that is shorter than they are.

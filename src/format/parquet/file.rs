@@ -129,6 +129,18 @@ impl ParquetFile {
         self.group_sizes().fold(0, u64::saturating_add)
     }
 
+    /// For each column, how much of its unpacked pages a row takes on average, rounded up.
+    pub fn row_bytes(&self) -> Vec<u64> {
+        let (mut sizes, rows) = (vec![0_u64; self.schema.len()], self.rows().max(1));
+        for group in self.metadata.metadata().row_groups() {
+            for (leaf, chunk) in group.columns().iter().enumerate() {
+                let size = &mut sizes[self.metadata.parquet_schema().get_column_root_idx(leaf)];
+                *size = size.saturating_add(chunk.uncompressed_size().unsigned_abs());
+            }
+        }
+        sizes.into_iter().map(|size| size.div_ceil(rows)).collect()
+    }
+
     /// Whether converting a column might fail a row. Only a time can, and not if the file's statistics rule that out.
     pub fn may_fail(&self, column: usize) -> bool {
         let is_in_range = || {

@@ -21,12 +21,17 @@ use crate::{
 
 /// A decoder that is more batches behind than this starts again further on.
 const MAX_LAG: u64 = 64;
+/// How many values one worker may take on. Another worker that overtakes it has to decode and keep them all.
+const MAX_RUN_VALUES: usize = 1 << 20;
+/// With more of each row in use, workers stay together in one stripe, so that they share its unpacked pages.
+const MAX_RUN_ROW_BYTES: u64 = 24;
 
 pub struct Reader {
     file: Arc<ParquetFile>,
     stripe: Stripe,
     batch_rows: usize,
-    columns: Vec<StoredColumn>,
+    columns: Arc<[StoredColumn]>,
+    slots: Vec<Slot>,
     /// The batches handed out, by number, from the oldest that anyone holds.
     held: Mutex<VecDeque<(u64, Weak<StoredBatch>)>>,
     /// That of the next stripe.
@@ -36,11 +41,25 @@ pub struct Reader {
 /// With the number of the batch that it gives next.
 type Decoder = (u64, Peekable<ParquetRecordBatchReader>);
 
-struct StoredColumn {
+#[derive(Default)]
+struct Slot {
+    is_started: AtomicBool,
+    decoder: Mutex<Option<Decoder>>,
+}
+
+/// What all of a file's stripes know of a column.
+pub struct StoredColumn {
     place: usize,
     is_read_at_once: bool,
+    row_bytes: u64,
     is_used: AtomicBool,
-    decoder: Mutex<Option<Decoder>>,
+}
+
+impl StoredColumn {
+    /// Unless it is read at once, with its batch, it is read when its values are asked for.
+    pub fn new(place: usize, is_read_at_once: bool, row_bytes: u64) -> Self {
+        Self { place, is_read_at_once, row_bytes, is_used: false.into() }
+    }
 }
 
 pub struct StoredBatch {
@@ -51,16 +70,9 @@ pub struct StoredBatch {
 }
 
 impl Reader {
-    /// `columns` has each one's place in the file, and whether it is read with its batch.
-    pub fn new(file: Arc<ParquetFile>, stripe: Stripe, columns: &[(usize, bool)], batch_rows: usize) -> Arc<Self> {
-        let column = |&(place, is_read_at_once)| StoredColumn {
-            place,
-            is_read_at_once,
-            is_used: false.into(),
-            decoder: Mutex::default(),
-        };
-        let (columns, (held, next)) = (columns.iter().map(column).collect(), Default::default());
-        Arc::new(Self { file, stripe, batch_rows, columns, held, next })
+    pub fn new(file: Arc<ParquetFile>, stripe: Stripe, columns: Arc<[StoredColumn]>, batch_rows: usize) -> Arc<Self> {
+        let (slots, (held, next)) = (columns.iter().map(|_| Slot::default()).collect(), Default::default());
+        Arc::new(Self { file, stripe, batch_rows, columns, slots, held, next })
     }
 
     /// Batches must be asked for in order. Nothing is read yet.
@@ -74,6 +86,17 @@ impl Reader {
         Some(batch)
     }
 
+    /// Whether there is such a batch, and whoever took the one before should take it too.
+    pub fn continues(&self, number: u64) -> bool {
+        let by_width = (MAX_RUN_VALUES / self.batch_rows / self.columns.len().max(1)) as u64;
+        // Workers that were further apart would keep starting each other's decoders again.
+        let longest_run = by_width.min(MAX_LAG / parallel::threads() as u64).max(1);
+        let used = self.columns.iter().filter(|column| column.is_used.load(Ordering::Relaxed));
+        number * (self.batch_rows as u64) < self.stripe.rows
+            && !number.is_multiple_of(longest_run)
+            && used.map(|column| column.row_bytes).fold(0, u64::saturating_add) <= MAX_RUN_ROW_BYTES
+    }
+
     fn held(&self, number: u64) -> Option<Arc<StoredBatch>> {
         let held = lock(&self.held);
         held.get(number.checked_sub(held.front()?.0)? as usize)?.1.upgrade()
@@ -84,25 +107,26 @@ impl Reader {
         Ok((number, self.file.batches(self.columns[index].place, &self.stripe, skipped, self.batch_rows)?.peekable()))
     }
 
-    /// Waits for a column's decoder. If few columns are used, the wait is spent on unpacking the first page of a later stripe.
+    /// Waits for a column's decoder. If few have been started, the wait is spent on unpacking the first page of a later stripe.
     fn lock(&self, index: usize) -> MutexGuard<'_, Option<Decoder>> {
         self.columns[index].is_used.store(true, Ordering::Relaxed);
-        if let Ok(slot) = self.columns[index].decoder.try_lock() {
+        self.slots[index].is_started.store(true, Ordering::Relaxed);
+        if let Ok(slot) = self.slots[index].decoder.try_lock() {
             return slot;
         }
-        if self.columns.iter().filter(|column| column.is_used.load(Ordering::Relaxed)).count() <= parallel::threads() {
+        if self.slots.iter().filter(|slot| slot.is_started.load(Ordering::Relaxed)).count() <= parallel::threads() {
             let after = |reader: &Self| reader.next.get()?.upgrade();
             let mut later = std::iter::successors(after(self), |reader| after(reader));
-            if let Some(reader) = later.find(|reader| !reader.columns[index].is_used.swap(true, Ordering::Relaxed)) {
+            if let Some(reader) = later.find(|reader| !reader.slots[index].is_started.swap(true, Ordering::Relaxed)) {
                 reader.start(index);
             }
         }
-        lock(&self.columns[index].decoder)
+        lock(&self.slots[index].decoder)
     }
 
     /// Whatever goes wrong does so again when the values are asked for.
     fn start(&self, index: usize) {
-        let mut slot = lock(&self.columns[index].decoder);
+        let mut slot = lock(&self.slots[index].decoder);
         let started =
             || self.decoder(index, 0).ok().and_then(|mut decoder| decoder.1.peek().is_some().then_some(decoder));
         *slot = slot.take().or_else(|| catch(started).ok()?);

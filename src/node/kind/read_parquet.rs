@@ -10,7 +10,7 @@ use crate::{
         InputFile, Records,
         parquet::{
             ParquetFile, Stripe,
-            read::{Reader, StoredBatch},
+            read::{Reader, StoredBatch, StoredColumn},
         },
     },
     node::{
@@ -101,8 +101,7 @@ struct ParquetFeed {
 
 struct OpenFile {
     file: Arc<ParquetFile>,
-    /// Each one's place in the file, and whether it is read with its batch.
-    columns: Vec<(usize, bool)>,
+    columns: Arc<[StoredColumn]>,
     /// The stripe at hand, and a few more that idle workers can start on.
     readers: VecDeque<Arc<Reader>>,
     stripes: std::vec::IntoIter<Stripe>,
@@ -114,7 +113,7 @@ impl OpenFile {
     fn next(&mut self, rows: usize) -> Option<Arc<StoredBatch>> {
         loop {
             for stripe in self.stripes.by_ref().take(parallel::threads() - self.readers.len()) {
-                let reader = Reader::new(self.file.clone(), stripe, &self.columns, rows);
+                let reader = Reader::new(self.file.clone(), stripe, self.columns.clone(), rows);
                 self.readers.back().map(|last| last.next.get_or_init(|| Arc::downgrade(&reader)));
                 self.readers.push_back(reader);
             }
@@ -148,8 +147,9 @@ impl ParquetSource {
             return Err(misfit("has more columns than the first file; name those to read in `columns`".into()));
         }
         // Otherwise a recording of many small files would keep them all open.
-        let is_small = parquet.rows() <= rows as u64;
-        let columns = columns.into_iter().map(|place| (place, is_small || parquet.may_fail(place))).collect();
+        let (is_small, row_bytes) = (parquet.rows() <= rows as u64, parquet.row_bytes());
+        let stored = |place| StoredColumn::new(place, is_small || parquet.may_fail(place), row_bytes[place]);
+        let columns = columns.into_iter().map(stored).collect();
         let (stripes, readers) = (parquet.stripes().into_iter(), VecDeque::new());
         Ok(OpenFile { file: parquet.into(), columns, readers, stripes, next_batch: 0, bytes_before })
     }
@@ -180,5 +180,9 @@ impl Feed for ParquetFeed {
             self.open = Some(self.source.open_file(self.next_file, size.rows)?);
             self.next_file += 1;
         }
+    }
+
+    fn continues(&self) -> bool {
+        self.open.as_ref().is_some_and(|open| open.readers.front().is_some_and(|it| it.continues(open.next_batch)))
     }
 }
