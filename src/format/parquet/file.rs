@@ -74,13 +74,9 @@ impl ParquetFile {
             return Err(unreadable(input, "it is packed with Brotli or LZO; Snappy, gzip, LZ4 and zstd can be read"));
         }
         // Text is asked for as views, which saves copying it; old timestamps as microseconds, which reach the year 9999.
-        let is_old_time = |name: &str| {
-            stored
-                .parquet_schema()
-                .columns()
-                .iter()
-                .any(|column| column.path().parts() == [name] && column.physical_type() == Physical::INT96)
-        };
+        let leaves = stored.parquet_schema().columns().iter();
+        let old_times: Vec<_> = leaves.filter(|column| column.physical_type() == Physical::INT96).collect();
+        let is_old_time = |name: &str| old_times.iter().any(|column| column.path().parts() == [name]);
         let with_text_as = |text: DataType| {
             let wanted = stored.schema().fields().iter().map(|field| match field.data_type() {
                 DataType::Utf8 => field.as_ref().clone().with_data_type(text.clone()),
