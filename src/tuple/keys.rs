@@ -75,14 +75,8 @@ impl<'a> KeyPart<'a> for &'a str {
 }
 
 /// Each row's key as two columns, which a worker can prepare and pass on in a batch: the long keys' bytes, and the words.
-pub fn encode(parts: &[(&ArrayRef, Type)], len: usize) -> [Column; 2] {
-    match parts {
-        [(array, Type::Text | Type::Json)] => of_text_column(&(*array).clone().into()),
-        _ => of_parts(parts, len),
-    }
-}
-
-fn of_text_column(column: &Column) -> [Column; 2] {
+pub fn encode(parts: &[(Column, Type)], len: usize) -> [Column; 2] {
+    let [(column, Type::Text | Type::Json)] = parts else { return of_parts(parts, len) };
     match column.as_repeats().as_ref().and_then(Column::picked) {
         Some((few, places)) => of_text(few.array()).map(|keys| keys.pick(places)),
         None => of_text(column.array()),
@@ -96,8 +90,9 @@ fn of_text(array: &ArrayRef) -> [Column; 2] {
     [array.clone().into(), i128::finish(words, None).into()]
 }
 
-fn of_parts(parts: &[(&ArrayRef, Type)], len: usize) -> [Column; 2] {
-    let (mut words, long_rows) = short_words(parts, len);
+fn of_parts(parts: &[(Column, Type)], len: usize) -> [Column; 2] {
+    let parts: Vec<_> = parts.iter().map(|(column, ty)| (column.array(), *ty)).collect();
+    let (mut words, long_rows) = short_words(&parts, len);
     let encoders: Vec<Encoder> =
         parts.iter().map(|(array, ty)| crate::for_storage!(*ty, encoder(array.as_ref()))).collect();
     let (mut bytes, mut ends) =
@@ -171,10 +166,7 @@ fn encoder<'a, T: KeyPart<'a> + 'a>(array: &'a dyn Array) -> Encoder<'a> {
 
 /// The same for fields of a batch.
 pub fn of_fields(batch: &Batch, fields: &[(usize, Type)]) -> [Column; 2] {
-    if let [(index, Type::Text | Type::Json)] = *fields {
-        return of_text_column(&batch.columns[index]);
-    }
-    encode(&fields.iter().map(|&(index, ty)| (batch.columns[index].array(), ty)).collect::<Vec<_>>(), batch.len())
+    encode(&fields.iter().map(|&(index, ty)| (batch.columns[index].clone(), ty)).collect::<Vec<_>>(), batch.len())
 }
 
 /// The keys of columns that start with what [`encode`] gave.

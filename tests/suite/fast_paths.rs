@@ -182,7 +182,7 @@ let verdict = json::parse_members(&changed, &mut |_, value| parsed.push(value));
         let first = collect_nullable(rows.iter().map(|row| row.0.clone()));
         let second = collect_nullable(rows.iter().map(|row| row.1));
         let third = collect_nullable(rows.iter().map(|row| row.2.clone()));
-        let encoded = keys::encode(&[(&first, Type::Text), (&second, Type::Int), (&third, Type::Text)], rows.len());
+        let encoded = keys::encode(&[(first.into(), Type::Text), (second.into(), Type::Int), (third.into(), Type::Text)], rows.len());
         let (mut table, mut plain) = (KeyTable::default(), indexmap::IndexSet::new());
         let expected: Vec<u32> = rows.iter().map(|row| plain.insert_full(row).0 as u32).collect();
         prop_assert_eq!(&table.add(&encoded).0, &expected);
@@ -197,10 +197,14 @@ let verdict = json::parse_members(&changed, &mut |_, value| parsed.push(value));
         let (all, mut table, mut plain) = (Column::from(collect_nullable(texts.clone())), KeyTable::default(), indexmap::IndexSet::new());
         for (kinds, len) in picks {
             let rows: Rows = (0..len).map(|row| (row * 7 % (kinds + 1) % texts.len()) as u32).collect();
-            let encoded = keys::encode(&[(&all.gather(&rows), Type::Text)], len);
+            let encoded = keys::encode(&[(all.gather(&rows).into(), Type::Text)], len);
             let places = rows.iter().map(|&row| plain.insert_full(&texts[row as usize]));
             let (numbers, are_new): (Vec<u32>, Vec<bool>) = places.map(|(number, is_new)| (number as u32, is_new)).unzip();
-            prop_assert_eq!(table.add(&encoded), (numbers, (0..len as u32).filter(|&row| are_new[row as usize]).collect()));
+            prop_assert_eq!(table.add(&encoded), (numbers.clone(), (0..len as u32).filter(|&row| are_new[row as usize]).collect()));
+            // As from a dictionary, with and without a filter after it.
+            for picked in [all.pick(&rows), all.pick(&rows).pick(&(0..len as u32).collect())] {
+                prop_assert_eq!(&table.look_up(&keys::encode(&[(picked, Type::Text)], len)), &numbers);
+            }
         }
     }
 
@@ -273,7 +277,7 @@ fn a_table_that_outgrows_the_cache_finds_every_key_and_no_other() {
         let texts = collect_nullable(
             range.clone().map(|number| Some(format!("{number:0width$}", width = number as usize % 24))),
         );
-        keys::encode(&[(&texts, Type::Text)], range.count())
+        keys::encode(&[(texts.into(), Type::Text)], range.count())
     };
     let mut table = KeyTable::default();
     assert!(table.add(&keys(0..60_000)).0.into_iter().eq(0..60_000));

@@ -52,7 +52,7 @@ impl Totals {
         if self.call.is_distinct {
             let owners = collect(groups.iter().map(|&group| i64::from(group)));
             let pairs =
-                keys::encode(&[(&owners, Type::Int), (values.array(), self.call.argument_type())], groups.len());
+                keys::encode(&[(owners.into(), Type::Int), (values.clone(), self.call.argument_type())], groups.len());
             let new_rows = self.seen.add(&pairs)?;
             groups = new_rows.iter().map(|&row| groups[row as usize]).collect();
             values = values.pick(&new_rows.into());

@@ -143,7 +143,8 @@ impl Recipe {
     }
 
     fn encode(&self, values: &[ArrayRef]) -> [Column; 2] {
-        let parts: Vec<_> = values.iter().zip(&self.keys).map(|(values, key)| (values, key.sides[0].ty())).collect();
+        let parts: Vec<_> =
+            values.iter().zip(&self.keys).map(|(values, key)| (values.clone().into(), key.sides[0].ty())).collect();
         keys::encode(&parts, values[0].len())
     }
 
